@@ -29,15 +29,19 @@ rules:
       - {object: {kind: KafkaConnect, status: {conditions: [{type: ReconciliationPaused, status: "True"}]}}, health: Suspended}
 
   - apiVersion: kafka.strimzi.io/*
-    kind: KafkaConnector
+    kind: [KafkaConnector, KafkaMirrorMaker2]
     variables:
       state: status.?connectorStatus.connector.state.orValue('')
+      # Ready can stay True while a connector or one of its tasks has failed.
+      broken: >-
+        status.?connectors.orValue([status.?connectorStatus.orValue({})])
+          .map(c, [c.?connector.orValue({})] + c.?tasks.orValue([])).flatten().filter(part, part.?state.orValue('') == 'FAILED')
     checks:
       - *paused
-      - when: state == 'FAILED' || status.?connectorStatus.tasks.orValue([]).exists(task, task.?state.orValue('') == 'FAILED')
+      - when: broken.first().hasValue()
         health: Degraded
         reason: ConnectorFailed
-        message: "{{ condition('NotReady').message }}"
+        message: "{{ has(broken[0].trace) ? broken[0].trace.split('\\n')[0] : condition('NotReady').message }}"
       - *failed
       - *notReady
       - *terminating
@@ -49,6 +53,12 @@ rules:
       - {object: {status: {conditions: [{type: Ready, status: "True"}], connectorStatus: {connector: {state: RUNNING}}}}, health: Healthy}
       - {object: {status: {conditions: [{type: Ready, status: "True"}], connectorStatus: {tasks: [{state: FAILED}]}}}, health: Degraded}
       - {object: {status: {connectorStatus: {connector: {state: STOPPED}}}}, health: Suspended}
+      - object: {kind: KafkaMirrorMaker2, status: {conditions: &up [{type: Ready, status: "True"}], connectors: [&running {connector: {state: RUNNING}}]}}
+        health: Healthy
+      - object: {kind: KafkaMirrorMaker2, status: {conditions: *up, connectors: [*running, {tasks: [{state: FAILED, trace: "no such broker\n\tat Main"}]}]}}
+        health: Degraded
+        reason: ConnectorFailed
+        message: no such broker
 
   - apiVersion: kafka.strimzi.io/*
     kind: KafkaRebalance
@@ -78,10 +88,21 @@ rules:
       - {when: "condition('Error').status == 'True'", health: Degraded, reason: Error, message: "{{ condition('Error').message }}"}
       - *terminating
       - *outdated
+      # Its status holds no time, and changes with each pod of a rolling update.
+      - when: status.?readyPods.orValue(0) < status.?pods.orValue(0)
+        health: Degraded
+        reason: PodsNotReady
+        message: "{{ status.?readyPods.orValue(0) }} of {{ status.pods }} pods are ready"
+        for: 15m
+        since: "status_changed() != '' ? status_changed() : null"
       - when: has(status.pods) && status.?readyPods.orValue(0) >= status.pods && status.?currentPods.orValue(0) >= status.pods
         health: Healthy
         reason: Ready
       - *waiting
     tests:
       - {object: {status: {pods: 3, readyPods: 3, currentPods: 3}}, health: Healthy}
-      - {object: {status: {pods: 3, readyPods: 2, currentPods: 3}}, health: Progressing}
+      - {object: {status: &short {pods: 3, readyPods: 2, currentPods: 3}}, health: Progressing}
+      - object: {metadata: {managedFields: [{manager: strimzi, operation: Update, subresource: status, time: "2026-01-31T12:00:00Z"}]}, status: *short}
+        now: "2026-01-31T12:16:00Z"
+        health: Degraded
+        reason: PodsNotReady
