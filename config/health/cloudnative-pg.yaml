@@ -12,6 +12,7 @@ rules:
     variables:
       # A sentence, which changes between versions.
       phase: status.?phase.orValue('')
+      ready: status.?readyInstances.orValue(0)
     checks:
       - when: >-
           !has(metadata.deletionTimestamp) && (metadata.?annotations[?'cnpg.io/hibernation'].orValue('') == 'on' ||
@@ -31,6 +32,20 @@ rules:
         message: "{{ condition('ContinuousArchiving').message }}"
       - *terminating
       - {when: "phase == 'Waiting for user action'", health: Suspended, reason: AwaitingUser, message: "{{ status.phaseReason }}"}
+      # While a backup runs, the condition is False with another reason.
+      - when: condition('LastBackupSucceeded').reason == 'LastBackupFailed'
+        health: Degraded
+        reason: LastBackupFailed
+        message: "{{ condition('LastBackupSucceeded').message }}"
+      # The operator waits for a lost instance for ever. Restoring, cloning and a major upgrade may rightly take hours.
+      - when: >-
+          ready < status.?instances.orValue(0) && !metadata.?annotations[?'cnpg.io/fencedInstances'].orValue('').contains('"') &&
+          !phase.matches('^$|Setting up primary|major version') && (ready == 0 || phase.matches('healthy state|to become active'))
+        health: Degraded
+        reason: InstancesNotReady
+        message: "{{ ready }} of {{ status.instances }} instances are ready: {{ phase }}"
+        for: 15m
+        since: status_changed()
       - {when: "phase == 'Cluster in healthy state' || phase == '' && condition('Ready').status == 'True'", health: Healthy, reason: Ready}
       - {when: "true", health: Progressing, reason: Reconciling, message: "{{ phase }}"}
     tests:
@@ -38,6 +53,19 @@ rules:
       - {object: {status: {phase: Creating a new replica}}, health: Progressing}
       - {object: {status: {phase: Not enough disk space}}, health: Degraded}
       - {object: {status: {phase: Cluster in healthy state, conditions: [{type: ContinuousArchiving, status: "False"}]}}, health: Degraded}
+      - {object: {status: {phase: Cluster in healthy state, conditions: [{type: LastBackupSucceeded, status: "False", reason: LastBackupFailed}]}}, health: Degraded}
+      - {object: {status: {phase: Cluster in healthy state, conditions: [{type: LastBackupSucceeded, status: "False", reason: BackupStarted}]}}, health: Healthy}
+      - object: &short
+          status:
+            phase: Waiting for the instances to become active
+            instances: 3
+            readyInstances: 2
+            conditions: &notReady [{type: Ready, status: "False", lastTransitionTime: "2026-01-31T12:00:00Z"}]
+        now: "2026-01-31T12:04:00Z"
+        health: Progressing
+      - {object: *short, now: &later "2026-01-31T12:16:00Z", health: Degraded, reason: InstancesNotReady, message: 2 of 3}
+      - {object: {status: {phase: Creating a new replica, instances: 3, readyInstances: 2, conditions: *notReady}}, now: *later, health: Progressing}
+      - {object: {status: {phase: Setting up primary, instances: 1, conditions: *notReady}}, now: *later, health: Progressing}
       - {object: {metadata: {annotations: {cnpg.io/hibernation: "on"}}}, health: Suspended}
 
   - apiVersion: postgresql.cnpg.io/*
