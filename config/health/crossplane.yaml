@@ -15,7 +15,7 @@ definitions:
     reason: Paused
   - &variables
     failures: >-
-      ['Synced', 'LastAsyncOperation', 'Healthy', 'RevisionHealthy', 'RuntimeHealthy', 'Verified', 'ValidPipeline', 'Resolved', 'Succeeded']
+      ['Synced', 'LastAsyncOperation', 'Verified', 'Healthy', 'RevisionHealthy', 'RuntimeHealthy', 'ValidPipeline', 'Resolved', 'Succeeded']
         .map(name, condition(name)).filter(c, c.status == 'False' && c.reason != 'ReconcilePaused') +
       [condition('Ready')].filter(c, c.status == 'False' && !(c.reason in ['Creating', 'Deleting', 'Waiting']))
     goals: >-
@@ -29,6 +29,22 @@ definitions:
         condition('Installed').reason == 'InactivePackageRevision' || condition('Established').reason.startsWith('Inactive'))
       health: Suspended
       reason: Inactive
+    # Resources that are created together report an error until those that they refer to are ready.
+    - when: >-
+        failures.first().hasValue() && condition('Ready').status != 'True' && !has(metadata.deletionTimestamp) &&
+        failures.all(c, c.message.contains('cannot resolve references'))
+      until: timestamp(metadata.creationTimestamp) + duration('30m')
+      health: Progressing
+      reason: WaitingForReference
+      message: "{{ failures[0].message }}"
+    # Each install or upgrade of a package is unhealthy until its pod is up.
+    - <<: *failing
+      when: >-
+        failures.first().hasValue() && failures.all(c, c.type.endsWith('Healthy') && (c.reason.startsWith('Awaiting') ||
+          c.message.matches('package deployment (is unavailable|has no condition)|health is "Unknown"$')))
+      for: 5m
+      since: failures[0].lastTransitionTime
+      recovery: 2m
     - *failing
     # A package that cannot be fetched stays Unpacking, with the error as its message.
     - when: condition('Installed').status == 'False' && condition('Installed').message.startsWith('cannot')
@@ -52,6 +68,19 @@ definitions:
     - {object: {kind: ProviderRevision, status: {conditions: [{type: RuntimeHealthy, status: "False"}]}}, health: Degraded}
     - {object: {kind: ProviderRevision, spec: {desiredState: Inactive, revision: 1}}, health: Suspended}
     - {object: {kind: CompositeResourceDefinition, status: {conditions: [{type: Established, status: "True"}]}}, health: Healthy}
+    - object: &new
+        metadata: {creationTimestamp: "2026-01-31T12:00:00Z"}
+        status: {conditions: [&unresolved {type: Synced, status: "False", reason: ReconcileError, message: "cannot resolve references: no VPC"}]}
+      now: "2026-01-31T12:10:00Z"
+      health: Progressing
+    - {object: *new, now: "2026-01-31T12:31:00Z", health: Degraded, reason: ReconcileError}
+    - {object: {<<: *new, status: {conditions: [*unresolved, *available]}}, now: "2026-01-31T12:10:00Z", health: Degraded}
+    - {object: {<<: *new, status: {conditions: [{<<: *unresolved, message: access denied}]}}, now: "2026-01-31T12:01:00Z", health: Degraded}
+    - object: &starting {kind: Provider, status: {conditions: [&noPod {type: Healthy, status: "False", message: package deployment is unavailable, lastTransitionTime: "2026-01-31T12:00:00Z"}]}}
+      now: "2026-01-31T12:01:00Z"
+      health: Progressing
+    - {object: *starting, now: "2026-01-31T12:06:00Z", health: Degraded}
+    - {object: {kind: Provider, status: {conditions: [{<<: *noPod, message: cannot parse package}]}}, now: "2026-01-31T12:01:00Z", health: Degraded}
   - &configuration [*failing, *terminating, {when: "true", health: Healthy, reason: Exists}]
   - &configurationTests
     - {object: {}, health: Healthy}
