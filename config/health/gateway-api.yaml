@@ -22,18 +22,33 @@ rules:
           ['Accepted', 'ResolvedRefs', 'Conflicted', 'PartiallyInvalid', 'Programmed', 'Ready']
             .map(name, condition(holder.?conditions, name))
             .filter(c, has(c.type) && c.?observedGeneration.orValue(generation) >= generation))
-      failures: >-
+      failed: >-
         current.map(conditions, conditions.filter(c,
           c.type in ['Conflicted', 'PartiallyInvalid'] ? c.status == 'True' :
           c.type in ['Accepted', 'ResolvedRefs'] ? c.status == 'False' && !(c.reason in ['Pending', 'Waiting', 'NotReconciled']) :
           c.status == 'False' && c.reason.matches('Invalid|NotValid|NoResources|NotUsable|Fail|Error')))
-        .filter(found, found.first().hasValue()).first().orValue([])
+      failures: failed.filter(found, found.first().hasValue()).first().orValue([])
       unmet: >-
         current.map(conditions, conditions.filter(c, c.status != 'True' && !(c.type in ['Conflicted', 'PartiallyInvalid'])))
         .filter(found, found.first().hasValue()).first().orValue([])
+      homeless: unmet.filter(c, c.reason == 'AddressNotAssigned')
     checks:
+      # A new Gateway reports these until its own pods and Service exist.
+      - <<: *failing
+        when: >-
+          failures.first().hasValue() && failed.all(found, found.all(c,
+            c.reason == 'NoResources' || c.reason == 'AddressNotUsable' && c.message.matches('hostname .* not found')))
+        until: timestamp(metadata.creationTimestamp) + duration('10m')
+        health: Progressing
       - *failing
       - *terminating
+      # A load balancer that is still being made looks the same as one that never will be.
+      - when: homeless.first().hasValue()
+        health: Degraded
+        reason: AddressNotAssigned
+        message: "{{ homeless[0].message }}"
+        for: 15m
+        since: homeless[0].lastTransitionTime
       - {when: unmet.first().hasValue(), health: Progressing, reason: "{{ unmet[0].?reason.orValue('Pending') }}", message: "{{ unmet[0].message }}"}
       - when: self.?kind.orValue('') == 'Gateway' && !current[0].exists(c, c.type in ['Programmed', 'Ready'])
         health: Progressing
@@ -50,6 +65,15 @@ rules:
       - {object: {<<: *gateway, status: {conditions: [*accepted]}}, health: Progressing}
       - {object: {<<: *gateway, status: {conditions: [*accepted, {type: Programmed, status: "False", reason: AddressNotAssigned}]}}, health: Progressing}
       - {object: {<<: *gateway, status: {conditions: [*accepted, {type: Programmed, status: "False", reason: AddressNotUsable}]}}, health: Degraded}
+      - object: &homeless {<<: *gateway, status: {conditions: [*accepted, {type: Programmed, status: "False", reason: AddressNotAssigned, lastTransitionTime: "2026-01-31T12:00:00Z"}]}}
+        now: "2026-01-31T12:10:00Z"
+        health: Progressing
+      - {object: *homeless, now: "2026-01-31T12:16:00Z", health: Degraded, reason: AddressNotAssigned}
+      - object: &new {<<: *gateway, metadata: {creationTimestamp: "2026-01-31T12:00:00Z"}, status: {conditions: &noPods [*accepted, {type: Programmed, status: "False", reason: NoResources}]}}
+        now: "2026-01-31T12:01:00Z"
+        health: Progressing
+      - {object: *new, now: "2026-01-31T12:11:00Z", health: Degraded, reason: NoResources}
+      - {object: {<<: *new, status: {conditions: *noPods, listeners: [{conditions: [{type: Conflicted, status: "True"}]}]}}, now: "2026-01-31T12:01:00Z", health: Degraded}
       - object: {<<: *gateway, status: {conditions: *programmed, listeners: [{conditions: [{type: Conflicted, status: "True", reason: HostnameConflict}]}]}}
         health: Degraded
         reason: HostnameConflict
