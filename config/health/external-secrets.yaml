@@ -18,6 +18,8 @@ rules:
     checks:
       - *notReady
       - *terminating
+      # With creationPolicy Merge and no Secret to merge into, Ready is True though nothing is written.
+      - {<<: *notReady, when: "condition('Ready').reason == 'SecretMissing'", for: 10m, since: "condition('Ready').lastTransitionTime"}
       - {when: "condition('Ready').reason == 'ValidationUnknown'", health: Unknown, reason: ValidationUnknown, message: "{{ condition('Ready').message }}"}
       - *ready
       - *waiting
@@ -25,6 +27,8 @@ rules:
       - {object: {kind: SecretStore, status: {conditions: [{type: Ready, status: "True", reason: Valid}]}}, health: Healthy}
       - {object: {kind: ExternalSecret, status: {conditions: [{type: Ready, status: "False", reason: SecretSyncedError}]}}, health: Degraded}
       - {object: {kind: PushSecret}, health: Progressing}
+      - {object: &noTarget {kind: ExternalSecret, status: {conditions: [{type: Ready, status: "True", reason: SecretMissing, lastTransitionTime: "2026-01-31T12:00:00Z"}]}}, now: "2026-01-31T12:01:00Z", health: Progressing}
+      - {object: *noTarget, now: "2026-01-31T12:11:00Z", health: Degraded, reason: SecretMissing}
 
   - apiVersion: external-secrets.io/*
     kind: [ClusterExternalSecret, ClusterPushSecret]
@@ -35,7 +39,7 @@ rules:
       - when: status.?failedNamespaces[?0].hasValue() || state in ['NotReady', 'PartiallyReady']
         health: Degraded
         reason: NamespacesFailed
-        message: "{{ status.failedNamespaces[0].namespace }}: {{ status.failedNamespaces[0].reason }}"
+        message: "{{ status.?failedNamespaces[?0].hasValue() ? status.failedNamespaces[0].namespace + ': ' + status.failedNamespaces[0].?reason.orValue('') : condition(state).message }}"
       - {when: "state == 'Ready' && !has(metadata.deletionTimestamp)", health: Healthy, reason: Ready}
       - *notReady
       - *terminating
