@@ -27,6 +27,7 @@ rules:
         status.?conditions.orValue([]).filter(c,
           c.?type.orValue('') == 'InvalidSpec' && c.?status.orValue('') != 'False' ||
           c.?reason.orValue('') in ['RolloutAborted', 'ProgressDeadlineExceeded'])
+      refused: condition('ReplicaFailure')
       workload: metadata.?annotations[?'rollout.argoproj.io/workload-generation'].orValue('')
     checks:
       - {when: "has(metadata.deletionTimestamp) && phase != 'Degraded'", health: Progressing, reason: Terminating}
@@ -35,7 +36,12 @@ rules:
         health: Progressing
         reason: GenerationNotObserved
         message: the controller has not seen the latest spec of the referenced workload
-      - {when: "phase == 'Degraded'", health: Degraded, reason: "{{ failures[?0].reason.orValue('Degraded') }}", message: "{{ status.message }}"}
+      - when: phase == 'Degraded'
+        health: Degraded
+        reason: "{{ failures[?0].reason.orValue('Degraded') }}"
+        message: "{{ status.message }}{{ refused.status == 'True' ? ': ' + refused.message : '' }}"
+      # The phase ignores pods that cannot be created, and no deadline runs during a pause or an analysis.
+      - {when: "refused.status == 'True'", health: Degraded, reason: "{{ refused.?reason.orValue('ReplicaFailure') }}", message: "{{ refused.message }}"}
       - {when: "phase == 'Healthy'", health: Healthy, reason: Available}
       - {when: "phase == 'Paused'", health: Suspended, reason: Paused, message: "{{ status.message }}"}
       - {when: "phase != ''", health: Progressing, reason: RollingOut, message: "{{ status.message }}"}
@@ -70,6 +76,9 @@ rules:
       - {object: {status: {currentPodHash: b, stableRS: b, updatedReplicas: 1, availableReplicas: 1}}, health: Healthy}
       - {object: {status: {currentPodHash: b, stableRS: a, updatedReplicas: 1, availableReplicas: 1}}, health: Progressing}
       - {object: {status: {conditions: [{type: InvalidSpec, status: "True"}]}}, health: Degraded}
+      - {object: {status: {phase: Paused, conditions: [&refused {type: ReplicaFailure, status: "True", reason: FailedCreate, message: over quota}]}}, health: Degraded, reason: FailedCreate}
+      - {object: {status: {phase: Degraded, conditions: [*refused]}}, health: Degraded, message: over quota}
+      - {object: {status: {phase: Progressing, conditions: [{<<: *refused, status: "False"}]}}, health: Progressing}
       - {object: {}, health: Progressing}
 
   - apiVersion: argoproj.io/*
@@ -121,7 +130,15 @@ rules:
         reason: SyncFailed
         message: "{{ status.operationState.message }}"
       - *terminating
+      # A sync that fails stays Running while it has retries left, and those may be unlimited.
+      - when: operation == 'Running' && status.operationState.?retryCount.orValue(0) > 0
+        from: timestamp(status.operationState.startedAt) + duration('15m')
+        health: Degraded
+        reason: SyncFailed
+        message: "{{ status.operationState.message }}"
       - {when: "operation in ['Running', 'Terminating']", health: Progressing, reason: Syncing}
+      # Nothing exists before the first sync.
+      - {when: "health == 'Missing' && operation == ''", until: "timestamp(metadata.creationTimestamp) + duration('5m')", health: Progressing, reason: Progressing}
       - {when: "health == 'Missing'", health: Degraded, reason: Missing, message: some of its resources do not exist}
       - {when: "health == 'Healthy'", health: Healthy, reason: Healthy}
       - {when: "health == 'Suspended'", health: Suspended, reason: Suspended}
@@ -133,6 +150,11 @@ rules:
       - {object: {status: {health: {status: Healthy}, operationState: {phase: Failed}}}, health: Degraded, reason: SyncFailed}
       - {object: {status: {health: {status: Missing}, operationState: {phase: Running}}}, health: Progressing}
       - {object: {status: {health: {status: Degraded}}}, health: Degraded}
+      - {object: &retried {status: {operationState: &sync {phase: Running, startedAt: "2026-01-31T12:00:00Z", retryCount: 3, message: hook failed}}}, now: "2026-01-31T12:05:00Z", health: Progressing}
+      - {object: *retried, now: "2026-01-31T12:16:00Z", health: Degraded, reason: SyncFailed, message: hook failed}
+      - {object: {status: {operationState: {<<: *sync, retryCount: 0}}}, now: "2026-01-31T12:16:00Z", health: Progressing}
+      - {object: &new {metadata: {creationTimestamp: "2026-01-31T12:00:00Z"}, status: {health: {status: Missing}}}, now: "2026-01-31T12:01:00Z", health: Progressing}
+      - {object: *new, now: "2026-01-31T12:06:00Z", health: Degraded, reason: Missing}
 
   - apiVersion: argoproj.io/*
     kind: ApplicationSet
