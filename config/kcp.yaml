@@ -1,17 +1,17 @@
 # A kcp shard: logical clusters and workspaces by phase, and those that hang.
-# Needs a direct connection to the shard, such as the context shard-base; the front proxy refuses /clusters/*.
+# Needs a kubeconfig that reaches the shard directly, as system:masters; the front proxy refuses /clusters/*.
 receivers:
   k8s_watch:
     context: ${env:KCP_CONTEXT:-}
     path_prefix: ${env:KCP_PATH_PREFIX:-/clusters/*}
-    # Named in full, since there is no discovery under /clusters/*.
+    # Named in full, since discovery under /clusters/* does not list Workspaces.
     resources:
       - {group: core.kcp.io, version: v1alpha1, plural: logicalclusters, kind: LogicalCluster}
       - group: tenancy.kcp.io
         version: v1alpha1
         plural: workspaces
         kind: Workspace
-        # kubectl get apiexport tenancy.kcp.io -o jsonpath='{.status.identityHash}', in the root workspace
+        # If it is empty, it is read from the shard.
         identity_hash: ${env:KCP_TENANCY_IDENTITY:-}
 
 processors:
@@ -22,16 +22,18 @@ processors:
         description: Logical clusters by shard and phase
         apiVersion: core.kcp.io/*
         kind: LogicalCluster
-        attributes:
+        attributes: &shard
           shard:
-            value: ${env:KCP_SHARD:-root}
+            value: ${env:KCP_SHARD:-}
+            # A Workspace has this annotation too, but there it names the shard that the Workspace leads to.
+            annotation: core.kcp.io/shard
+            of: LogicalCluster
+            default: root
       - name: kcp_workspace_count
         description: Workspaces by shard and phase
         apiVersion: tenancy.kcp.io/*
         kind: Workspace
-        attributes:
-          shard:
-            value: ${env:KCP_SHARD:-root}
+        attributes: *shard
   health:
   latency:
 

@@ -35,3 +35,17 @@ jobs:
           init-shell: none
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
+
+  # The job above can't start a kubelet, and names these scenarios as left out.
+  node:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - uses: Swatinem/rust-cache@v2
+      - uses: helm/kind-action@v1
+      - run: KUBEVITALS_TEST_KUBECONFIG="$HOME/.kube/config" tests/run node

@@ -65,8 +65,8 @@ impl FieldSet {
     /// What is selected below `key`, or `None` if the field is to be skipped.
     pub fn child(&self, key: &str) -> Option<&FieldSet> {
         if self.everything {
-            // Nearly half of a typical object, and of no use to a rule.
-            return (key != "managedFields").then_some(self);
+            // The body of a `managedFields` entry: nearly half of a typical object, and of no use to a rule.
+            return (key != "fieldsV1").then_some(self);
         }
         self.children.iter().find(|(name, _)| name == key).map(|(_, child)| child)
     }

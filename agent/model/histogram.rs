@@ -41,9 +41,11 @@ pub struct SpanRef {
 #[derive(Clone, Debug)]
 pub struct Histogram {
     bounds: Bounds,
-    start: Time,
+    pub start: Time,
     counts: Box<[u64]>,
     sum: f64,
+    /// False until its series has begun with a point of zero.
+    pub is_exported: bool,
     /// Each with its bucket, its value and the time of its first export.
     exemplars: Vec<(usize, f64, Option<Time>, SpanRef)>,
 }
@@ -51,7 +53,7 @@ pub struct Histogram {
 impl Histogram {
     pub fn new(bounds: &Bounds, start: Time) -> Self {
         let counts = vec![0; bounds.0.len() + 1].into();
-        Self { bounds: bounds.clone(), start, counts, sum: 0.0, exemplars: Vec::new() }
+        Self { bounds: bounds.clone(), start, counts, sum: 0.0, is_exported: false, exemplars: Vec::new() }
     }
 
     pub fn record(&mut self, value: f64, span: Option<SpanRef>) {

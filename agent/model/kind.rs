@@ -33,6 +33,10 @@ impl Kind {
         if self.group.is_empty() { self.version.to_string() } else { format!("{}/{}", self.group, self.version) }
     }
 
+    pub fn is_event(&self) -> bool {
+        self.name == "Event" && matches!(self.group.as_str(), "" | "events.k8s.io")
+    }
+
     /// Whether objects of this kind carry users' data, which must not get past the receiver.
     pub fn holds_data(&self) -> bool {
         self.group.is_empty() && matches!(self.name.as_str(), "Secret" | "ConfigMap")

@@ -1,6 +1,7 @@
 //! Objects, field sets, series and ids. No I/O and no async.
 
 pub mod attributes;
+pub mod counter;
 pub mod fields;
 pub mod histogram;
 pub mod json;

@@ -27,9 +27,12 @@ pub struct Owner {
 }
 
 impl Object {
-    /// The fields that every object is parsed with.
-    pub fn identity_fields() -> FieldSet {
+    /// The fields that every object of a kind is parsed with.
+    pub fn identity_fields(kind: &Kind) -> FieldSet {
         let mut fields = FieldSet::default();
+        if kind.group == "tenancy.kcp.io" {
+            fields.add(["spec", "URL"]);
+        }
         for key in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp", "deletionTimestamp"] {
             fields.add(["metadata", key]);
         }
@@ -106,13 +109,30 @@ impl Object {
         self.metadata().get("namespace").str()
     }
 
-    /// The kcp logical cluster that holds the object, by its readable path if it has one.
+    /// The kcp logical cluster that holds the object, by its readable path if the object tells that, and else by its id.
     pub fn logical_cluster(&self) -> &str {
-        let annotations = self.metadata().get("annotations");
-        match annotations.get(LOGICAL_CLUSTER_PATH).str() {
-            "" => annotations.get(LOGICAL_CLUSTER_ID).str(),
-            path => path,
+        // The URL of a scheduled Workspace ends in `/clusters/<path of its parent>:<name>`.
+        let of_workspace = || {
+            let (_, path) = self.root.get("spec").get("URL").str().rsplit_once("/clusters/")?;
+            path.strip_suffix(self.name())?.strip_suffix(':')
+        };
+        match (self.metadata().get("annotations").get(LOGICAL_CLUSTER_PATH).str(), self.logical_cluster_id()) {
+            ("", "") => "",
+            ("", id) => of_workspace().unwrap_or(id),
+            (path, _) => path,
         }
+    }
+
+    fn logical_cluster_id(&self) -> &str {
+        self.metadata().get("annotations").get(LOGICAL_CLUSTER_ID).str()
+    }
+
+    /// For a LogicalCluster: its id, and the path by which people know it.
+    pub fn names_logical_cluster(&self, kind: &Kind) -> Option<(&str, &str)> {
+        let names = || (self.logical_cluster_id(), self.logical_cluster());
+        (kind.group == "core.kcp.io" && kind.name == "LogicalCluster")
+            .then(names)
+            .filter(|(id, path)| id != path && !id.is_empty())
     }
 
     pub fn created(&self) -> Option<Time> {
@@ -166,6 +186,14 @@ impl Object {
 pub fn is_outdated(root: &Value) -> bool {
     let observed = root.get("status").get("observedGeneration").integer();
     observed.zip(root.get("metadata").get("generation").integer()).is_some_and(|(observed, latest)| observed < latest)
+}
+
+/// The time of the last write to the status, or else of the last other write, by `managedFields`. It may be "".
+pub fn last_write(root: &Value, to_status: bool) -> &str {
+    let writers = root.get("metadata").get("managedFields").items().iter();
+    let writers = writers.filter(|writer| (writer.get("subresource").str() == "status") == to_status);
+    // The API server writes these in UTC, so they sort as text.
+    writers.map(|writer| writer.get("time").str()).max().unwrap_or_default()
 }
 
 fn condition_statuses(root: &mut Value) -> impl Iterator<Item = &mut Value> {

@@ -38,7 +38,7 @@ impl Consumer {
     }
 
     pub fn demand(&self, kind: &Kind) -> Demand {
-        let mut demand = Demand { fields: Object::identity_fields(), revision: 0 };
+        let mut demand = Demand { fields: Object::identity_fields(kind), revision: 0 };
         self.chains.iter().for_each(|chain| chain.borrow().demand(kind, &mut demand));
         demand
     }

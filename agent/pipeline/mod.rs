@@ -8,6 +8,7 @@ pub mod chain;
 pub mod component;
 pub mod consumer;
 pub mod identity;
+pub mod markers;
 pub mod output;
 pub mod processor;
 pub mod rows;

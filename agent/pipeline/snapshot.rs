@@ -1,8 +1,11 @@
-//! Writes a producer's current series, and an end marker for each series that has vanished.
+//! Writes a producer's current series, a zero point before each new count, and an end marker for each series that
+//! has vanished.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hashbrown::HashSet;
 use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
@@ -16,12 +19,20 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::identity::Identity;
 use super::telemetry::{Payload, SnapshotOf, Telemetry, own_scope};
 use super::watch::unique_id;
+use crate::model::counter::Counter;
 use crate::model::histogram::Histogram;
 use crate::model::time::Time;
 
 /// The flag of a point that ends its series. Without one, Prometheus keeps a series for 5 minutes.
 pub const END_MARKER: u32 = otlp::DataPointFlags::NoRecordedValueMask as u32;
 const CUMULATIVE: i32 = otlp::AggregationTemporality::Cumulative as i32;
+/// How long before its first value a count reads zero. Without that point, `rate()` misses the first value.
+const ZERO_LEAD: Duration = Duration::from_millis(1);
+
+thread_local! {
+    /// The time of the last snapshot of any producer.
+    static LATEST: Cell<Time> = Cell::default();
+}
 
 #[derive(Clone, Debug)]
 pub struct MetricInfo {
@@ -65,9 +76,11 @@ impl Default for SnapshotWriter {
 impl SnapshotWriter {
     /// Starts a snapshot. Follow it with every current series, and then [`SnapshotWriter::finish`].
     pub fn begin(&mut self, now: Time) {
-        // Prometheus counts in milliseconds, and refuses two values for the same one.
-        let next = self.now + std::time::Duration::from_millis(1);
-        self.now = if now.since(self.now).as_millis() == 0 && self.now.since(now).as_secs() == 0 { next } else { now };
+        // Prometheus refuses two values for one millisecond, and an instance's request that reaches back before its
+        // last. So every snapshot takes a millisecond that no other has, and the one before it for its zero points.
+        let earliest = LATEST.get() + ZERO_LEAD * 2;
+        self.now = if earliest.since(now) < Duration::from_secs(1) { now.max(earliest) } else { now };
+        LATEST.set(self.now);
     }
 
     pub fn gauge(&mut self, identity: &Arc<Identity>, info: &MetricInfo, attributes: Vec<KeyValue>, value: u64) {
@@ -114,18 +127,21 @@ impl SnapshotWriter {
         identity: &Arc<Identity>,
         info: &MetricInfo,
         attributes: Vec<KeyValue>,
-        start: Time,
-        value: u64,
+        counter: &mut Counter,
     ) {
+        counter.start = counter.start.min(self.now - ZERO_LEAD);
         let point = NumberDataPoint {
             attributes,
-            start_time_unix_nano: start.min(self.now).nanos(),
+            start_time_unix_nano: counter.start.nanos(),
             time_unix_nano: self.now.nanos(),
-            value: Some(Number::AsInt(value as i64)),
+            value: Some(Number::AsInt(counter.value as i64)),
             ..Default::default()
         };
         let empty = otlp::Sum { data_points: Vec::new(), aggregation_temporality: CUMULATIVE, is_monotonic: true };
         if let Some(Data::Sum(sum)) = self.data(identity, info, Data::Sum(empty)) {
+            if !std::mem::replace(&mut counter.is_exported, true) {
+                sum.data_points.push(number_zero(&point));
+            }
             sum.data_points.push(point);
         }
     }
@@ -137,9 +153,13 @@ impl SnapshotWriter {
         attributes: Vec<KeyValue>,
         value: &mut Histogram,
     ) {
+        value.start = value.start.min(self.now - ZERO_LEAD);
         let point = value.point(attributes, self.now);
         let empty = otlp::Histogram { data_points: Vec::new(), aggregation_temporality: CUMULATIVE };
         if let Some(Data::Histogram(histogram)) = self.data(identity, info, Data::Histogram(empty)) {
+            if !std::mem::replace(&mut value.is_exported, true) {
+                histogram.data_points.push(histogram_zero(&point));
+            }
             histogram.data_points.push(point);
         }
     }
@@ -189,6 +209,22 @@ impl SnapshotWriter {
     }
 }
 
+pub(super) fn number_zero(first: &NumberDataPoint) -> NumberDataPoint {
+    let time_unix_nano = (Time::from_nanos(first.time_unix_nano) - ZERO_LEAD).nanos();
+    NumberDataPoint { time_unix_nano, value: Some(Number::AsInt(0)), ..first.clone() }
+}
+
+pub(super) fn histogram_zero(first: &HistogramDataPoint) -> HistogramDataPoint {
+    HistogramDataPoint {
+        time_unix_nano: (Time::from_nanos(first.time_unix_nano) - ZERO_LEAD).nanos(),
+        count: 0,
+        sum: Some(0.0),
+        bucket_counts: vec![0; first.bucket_counts.len()],
+        exemplars: Vec::new(),
+        ..first.clone()
+    }
+}
+
 fn encode(attributes: &mut Vec<KeyValue>) -> Box<[u8]> {
     let list = KeyValueList { values: std::mem::take(attributes) };
     let encoded = list.encode_to_vec().into();
@@ -205,7 +241,7 @@ impl Written {
                 .map(|point| encode(&mut point.attributes))
                 .collect()
         };
-        let (data, series) = match &mut metric.data {
+        let (data, mut series): (_, Vec<_>) = match &mut metric.data {
             Some(Data::Sum(sum)) => {
                 (Data::Sum(otlp::Sum { data_points: Vec::new(), ..*sum }), encode_numbers(&mut sum.data_points))
             }
@@ -228,6 +264,8 @@ impl Written {
             }
             _ => (Data::Gauge(otlp::Gauge::default()), Vec::new()),
         };
+        // A zero point comes just before its series' value.
+        series.dedup();
         let (name, unit, description) = (metric.name.clone(), metric.unit.clone(), metric.description.clone());
         Self { template: Metric { name, unit, description, data: Some(data), ..Metric::default() }, series }
     }

@@ -43,6 +43,9 @@ const PAST_TIME_FIELDS: [&str; 13] = [
     "startedAt",
 ];
 
+/// An event that only says how late it is.
+const BOOKMARK: &str = "BOOKMARK";
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FileReceiverConfig")]
@@ -74,12 +77,16 @@ fn embedded_file(path: &Path) -> Option<&'static [u8]> {
 struct Event {
     kind: Kind,
     object: Object,
-    /// `ADDED`, `MODIFIED` or `DELETED`. The objects of a dump are added.
+    /// `ADDED`, `MODIFIED`, `DELETED` or [`BOOKMARK`]. The objects of a dump are added.
     action: Text,
     time: Option<Time>,
 }
 
 fn events(mut document: Value) -> Vec<Result<Event, &'static str>> {
+    if let ("BOOKMARK", time @ Some(_)) = (document.get("type").str(), document.get("time").time()) {
+        let (kind, action) = (Kind::default(), BOOKMARK.into());
+        return vec![Ok(Event { object: Object::new(Value::Null, &kind), kind, action, time })];
+    }
     let is_event = document.get("kind").is_null() && document.get("object").is_map();
     let (action, time) = match document.get("type").str() {
         _ if !is_event => (Text::from("ADDED"), None),
@@ -136,6 +143,9 @@ impl Replay<'_> {
             self.end_lists(self.clock - Duration::from_secs(1));
         }
         self.consumer.advance(self.clock);
+        if event.action == BOOKMARK {
+            return;
+        }
         let (watch, listing) =
             self.watches.entry((event.kind.group.clone(), event.kind.name.clone())).or_insert_with(|| {
                 let watch =

@@ -4,16 +4,18 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::rule::{Explanation, Finding, MAX_MESSAGE_BYTES, MAX_REASON_BYTES};
+use super::rule::{Answer, Explanation, Finding, MAX_MESSAGE_BYTES, MAX_REASON_BYTES, Question, Since, Timing};
+use crate::model::attributes::{MAX_TEXT_BYTES, clip};
 use crate::model::fields::FieldSet;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Value;
 use crate::model::verdict::Health;
-use crate::support::cel::{Expression, Input, Template};
+use crate::support::cel::{Expression, Input, Template, Val};
 
-const CONDITION_FIELDS: [&str; 4] =
+pub const CONDITION_FIELDS: [&str; 4] =
     ["status.conditions.type", "status.conditions.status", "status.conditions.reason", "status.conditions.message"];
 
 pub struct Check {
@@ -21,8 +23,17 @@ pub struct Check {
     pub health: Health,
     pub reason: Template,
     pub message: Template,
+    pub periods: Periods,
+}
+
+/// When a true check counts.
+#[derive(Default)]
+pub struct Periods {
+    pub from: Option<Expression>,
+    pub until: Option<Expression>,
     pub grace: Option<Duration>,
     pub since: Option<Expression>,
+    pub recovery: Duration,
 }
 
 /// What a rule says when none of its checks is true.
@@ -44,20 +55,43 @@ pub struct Checks {
     /// Condition types, and the value that each should have. They apply when no check is true.
     pub conditions: Vec<(String, bool)>,
     pub otherwise: Otherwise,
+    /// The variables that `previous()` asks for.
+    pub remembered: Vec<(String, Expression)>,
 }
 
 impl Check {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let Periods { from, until, since, .. } = &self.periods;
+        [from, until, since].into_iter().flatten().chain([&self.when])
+    }
+
     fn select(&self, fields: &mut FieldSet) {
-        self.when.select(fields);
+        self.expressions().for_each(|expression| expression.select(fields));
         self.reason.select(fields);
         self.message.select(fields);
-        self.since.iter().for_each(|since| since.select(fields));
+    }
+
+    /// `None` if the check will never count: a date is missing, or `until` has passed.
+    fn timing<'a>(&'a self, input: &Input<'a>, now: Time) -> Option<Timing> {
+        let Periods { from, until, grace, since, recovery } = &self.periods;
+        let date = |expression: &'a Option<Expression>| match expression {
+            Some(expression) => expression.evaluate(input).ok()?.as_time().map(Some),
+            None => Some(None),
+        };
+        let since = || match since.as_ref().and_then(|since| since.evaluate(input).ok()) {
+            Some(Val::Null) => Since::Unknown,
+            value => value.and_then(|value| value.as_time()).map_or(Since::StateBegan, Since::At),
+        };
+        let (from, until, grace) = (date(from)?, date(until)?, grace.map(|grace| (grace, since())));
+        let check = xxh3_64(self.when.source().as_bytes()) ^ grace.map_or(0, |(grace, _)| grace.as_secs());
+        until.is_none_or(|until| now < until).then_some(Timing { check, from, until, grace, recovery: *recovery })
     }
 }
 
 impl Checks {
     pub fn select(&self, fields: &mut FieldSet) {
         self.checks.iter().for_each(|check| check.select(fields));
+        self.remembered.iter().for_each(|(_, variable)| variable.select(fields));
         if !self.conditions.is_empty() {
             fields.add_dotted(&CONDITION_FIELDS);
         }
@@ -67,35 +101,45 @@ impl Checks {
         self.otherwise == Otherwise::Next
     }
 
-    pub fn apply(&self, object: &Object, now: Time, explain: bool) -> (Result<Option<Finding>, String>, bool) {
-        let input = Input::new(object.root(), now);
-        let finding = self.first_true(&input, explain).map(|fired| fired.or_else(|| self.fallback(object, explain)));
-        (finding, input.read_clock())
+    pub fn apply(&self, question: &Question, answer: &mut Answer) -> Result<(), String> {
+        let input = Input::new(question.object.root(), question.now).remembering(question.remembered);
+        let outcome = self.find(&input, question, &mut answer.findings);
+        for (name, variable) in &self.remembered {
+            let value = match variable.evaluate(&input) {
+                Ok(Val::Bool(flag)) => Value::Bool(flag),
+                Ok(Val::Int(number)) => Value::Int(number),
+                Ok(Val::Float(number)) => Value::Float(number),
+                Ok(ref other) if let Some(text) = other.as_str() => clip(text, MAX_TEXT_BYTES).into(),
+                _ => continue,
+            };
+            answer.remember.push((name.into(), value));
+        }
+        answer.read_clock |= input.read_clock();
+        outcome
     }
 
-    fn first_true<'a>(&'a self, input: &Input<'a>, explain: bool) -> Result<Option<Finding>, String> {
-        for (number, check) in (1..).zip(&self.checks) {
+    fn find<'a>(&'a self, input: &Input<'a>, question: &Question, findings: &mut Vec<Finding>) -> Result<(), String> {
+        for (position, check) in self.checks.iter().enumerate() {
             let title = || {
-                format!("check {number} (`{}`)", check.when.source().split_whitespace().collect::<Vec<_>>().join(" "))
+                let source = check.when.source().split_whitespace().collect::<Vec<_>>().join(" ");
+                format!("check {} (`{source}`)", position + 1)
             };
-            if !check.when.test(input).map_err(|error| format!("{error}, in {}", title()))? {
-                continue;
-            }
-            let since = || check.since.as_ref()?.evaluate(input).ok()?.as_time();
-            let explanation = explain.then(|| {
+            let is_true = check.when.test(input).map_err(|error| format!("{error}, in {}", title()))?;
+            let Some(timing) = is_true.then(|| check.timing(input, question.now)).flatten() else { continue };
+            let explanation = question.explain.then(|| {
                 let mut fields = FieldSet::default();
                 check.select(&mut fields);
                 Explanation { check: title(), fields }
             });
-            return Ok(Some(Finding {
-                health: check.health,
-                reason: check.reason.render(input, MAX_REASON_BYTES),
-                message: check.message.render(input, MAX_MESSAGE_BYTES),
-                grace: check.grace.map(|grace| (grace, since())),
-                explanation,
-            }));
+            let reason = check.reason.render(input, MAX_REASON_BYTES);
+            let message = check.message.render(input, MAX_MESSAGE_BYTES);
+            findings.push(Finding { health: check.health, reason, message, timing, position, explanation });
+            if timing.is_final(question.now) {
+                return Ok(());
+            }
         }
-        Ok(None)
+        findings.extend(self.fallback(question.object, question.explain));
+        Ok(())
     }
 
     fn fallback(&self, object: &Object, explain: bool) -> Option<Finding> {

@@ -6,13 +6,27 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::generic;
-use super::rule::{Finding, Judgement, Later, Rule};
+use super::history::{Candidate, History, Look};
+use super::rule::{Answer, Finding, Judgement, Question, Rule, Since};
 use crate::model::fields::FieldSet;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
+use crate::model::value::Value;
 use crate::model::verdict::{Health, Verdict};
+use crate::support::embedded;
 use crate::support::units::GoDuration;
+
+/// All Progressing checks count as this one, so that the timeout goes on from one to the next.
+const PROGRESSING: u64 = 0;
+
+pub struct Evaluation {
+    pub verdict: Verdict,
+    /// The verdict can change with time alone, in ways that only another evaluation shows.
+    pub read_clock: bool,
+    /// A rule failed to evaluate.
+    pub failed: bool,
+}
 
 pub struct Judge {
     kind: Kind,
@@ -54,46 +68,68 @@ impl Judge {
         hasher.finish()
     }
 
-    pub fn judge(&self, object: &Object, now: Time, explain: bool) -> Judgement {
-        let mut read_clock = false;
-        for rule in &self.rules {
-            let (answer, used_clock) = rule.apply(object, now, explain);
-            read_clock |= used_clock;
-            match answer {
-                Ok(None) => {}
-                Ok(Some(finding)) => return self.sign(finding, &rule.name, read_clock),
-                Err(error) => {
-                    return Judgement {
-                        failed: true,
-                        ..self.sign(Finding::new(Health::Unknown, "RuleFailed", &error), &rule.name, read_clock)
-                    };
-                }
-            }
-        }
-        self.sign(generic::judge(&self.kind, object, explain), &self.generic_name, read_clock)
+    /// Whether one of the user's rules names this very kind.
+    pub fn has_users_rule(&self) -> bool {
+        self.rules
+            .iter()
+            .any(|rule| rule.pattern.name() == self.kind.name && !rule.origin.starts_with(embedded::PREFIX))
     }
 
-    fn sign(&self, finding: Finding, rule: &Arc<str>, read_clock: bool) -> Judgement {
-        let Finding { health, reason, message, grace, explanation } = finding;
-        let mut verdict = Verdict { health, reason, message, rule: rule.clone() };
-        let later = match (grace, self.progressing_timeout) {
-            (Some((after, since)), _) => {
-                let later = Later { verdict: verdict.clone(), after, since };
-                verdict.health = Health::Progressing;
-                Some(later)
+    /// For an object that is seen once: its own timestamps say how long its state has lasted.
+    pub fn judge(&self, object: &Object, now: Time, explain: bool) -> Judgement {
+        let mut history = History::default();
+        let verdict = self.evaluate(object, now, Look::Only, explain, &mut history).verdict;
+        Judgement { verdict, explanation: history.explanation(now).cloned() }
+    }
+
+    /// Takes an object's new state into its history.
+    pub fn follow(&self, object: &Object, now: Time, look: Look, history: &mut History) -> Evaluation {
+        self.evaluate(object, now, look, false, history)
+    }
+
+    fn evaluate(&self, object: &Object, now: Time, look: Look, explain: bool, history: &mut History) -> Evaluation {
+        let remembered = std::mem::take(&mut history.remembered);
+        let question = Question { object, now, remembered: &remembered, explain };
+        let (mut answer, mut candidates, mut failed) = (Answer::default(), Vec::<Candidate>::new(), false);
+        for position in 0..=self.rules.len() {
+            let rule = self.rules.get(position);
+            match rule.map(|rule| rule.apply(&question, &mut answer)) {
+                Some(Ok(())) => {}
+                Some(Err(error)) => {
+                    failed = true;
+                    answer.findings.push(Finding::new(Health::Unknown, "RuleFailed", &error));
+                }
+                None => answer.findings.push(generic::judge(&self.kind, object, explain)),
             }
-            (None, Some(after)) if health == Health::Progressing => {
+            let name = rule.map_or(&self.generic_name, |rule| &rule.name);
+            candidates.extend(answer.findings.drain(..).map(|finding| self.sign(finding, name, position)));
+            if candidates.last().is_some_and(|last| last.timing.is_final(now)) {
+                break;
+            }
+        }
+        if !answer.remember.is_empty() {
+            answer.remember.shrink_to_fit();
+            history.remembered = Value::Map(answer.remember);
+        }
+        history.update(candidates, now, || look.state_began(object, now));
+        let verdict = history.verdict(now).expect("the generic judge's verdict holds at all times").clone();
+        Evaluation { verdict, read_clock: answer.read_clock, failed }
+    }
+
+    fn sign(&self, finding: Finding, rule: &Arc<str>, rule_position: usize) -> Candidate {
+        let Finding { health, reason, message, mut timing, position, explanation } = finding;
+        let verdict = Verdict { health, reason, message, rule: rule.clone() };
+        let (verdict, meanwhile) = match (timing.grace, self.progressing_timeout) {
+            (Some(_), _) => (verdict.clone(), Some(Verdict { health: Health::Progressing, ..verdict })),
+            (None, Some(timeout)) if health == Health::Progressing => {
+                (timing.check, timing.grace) = (PROGRESSING, Some((timeout, Since::StateBegan)));
                 let detail = if verdict.message.is_empty() { &verdict.reason } else { &verdict.message };
-                let message = format!("Progressing for more than {}: {detail}", GoDuration(after));
+                let message = format!("Progressing for more than {}: {detail}", GoDuration(timeout));
                 let (reason, message) = ("ProgressingTimeout".into(), message.trim_end_matches([':', ' ']).into());
-                Some(Later {
-                    verdict: Verdict { health: Health::Degraded, reason, message, rule: rule.clone() },
-                    after,
-                    since: None,
-                })
+                (Verdict { health: Health::Degraded, reason, message, rule: rule.clone() }, Some(verdict))
             }
-            _ => None,
+            _ => (verdict, None),
         };
-        Judgement { verdict, later, read_clock, failed: false, explanation }
+        Candidate { verdict, meanwhile, timing, rank: (rule_position, position), explanation }
     }
 }

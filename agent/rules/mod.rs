@@ -5,6 +5,7 @@ mod builtin;
 mod checks;
 mod flux;
 mod generic;
+mod history;
 mod judge;
 mod load;
 mod lua;
@@ -13,7 +14,8 @@ mod rule;
 mod set;
 mod sources;
 
-pub use judge::Judge;
+pub use history::{History, Look};
+pub use judge::{Evaluation, Judge};
 pub use rule::{Judgement, Rule};
 pub use set::RuleSet;
 pub use sources::Sources;

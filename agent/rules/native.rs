@@ -1,11 +1,14 @@
 //! kubevitals' own rule format.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::checks::{Check, Checks, Otherwise};
+use super::checks::{Check, Checks, Otherwise, Periods};
+use super::history::{History, Look};
+use super::judge::Judge;
 use super::load::{check_kinds, digest};
 use super::rule::{Format, Logic, Rule};
 use crate::model::kind::{Kind, KindPattern};
@@ -13,7 +16,7 @@ use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Value;
 use crate::model::verdict::{Health, Verdict};
-use crate::support::cel::{Expression, Template, Variables};
+use crate::support::cel::{Expression, Variables};
 use crate::support::config::{Names, Ordered};
 use crate::support::documents::quote_statuses;
 use crate::support::units::GoDuration;
@@ -65,6 +68,12 @@ struct CheckSpec {
     grace: Option<GoDuration>,
     /// CEL for the time at which `for` starts.
     since: Option<Located<String>>,
+    /// CEL for the time from which the check counts.
+    from: Option<Located<String>>,
+    /// CEL for the time at which it stops counting.
+    until: Option<Located<String>>,
+    /// Its verdict lasts until the check has been false for this long.
+    recovery: Option<GoDuration>,
 }
 
 #[derive(Deserialize)]
@@ -78,6 +87,16 @@ struct CaseSpec {
     /// A part of the message.
     message: Option<String>,
     now: Option<String>,
+    /// The states that a running agent saw earlier, oldest first.
+    #[serde(default)]
+    before: Vec<StateSpec>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StateSpec {
+    object: Value,
+    now: String,
 }
 
 /// An example inside a rule file.
@@ -87,15 +106,25 @@ pub struct Case {
     pub title: String,
     pub kind: Kind,
     pub object: Object,
-    pub now: Option<Time>,
+    now: Option<Time>,
+    before: Vec<(Object, Time)>,
     health: Health,
     reason: Option<String>,
     message: Option<String>,
 }
 
 impl Case {
-    pub fn verify(&self, verdict: &Verdict) -> Result<(), String> {
-        let Verdict { health, reason, message, .. } = verdict;
+    fn verdict(&self, judge: &Judge) -> Verdict {
+        let (now, mut history, mut look) = (self.now.unwrap_or_else(Time::now), History::default(), Look::Only);
+        for (position, (object, time)) in self.before.iter().enumerate() {
+            judge.follow(object, *time, if position == 0 { Look::First } else { Look::Further }, &mut history);
+            look = Look::Further;
+        }
+        judge.follow(&self.object, now, look, &mut history).verdict
+    }
+
+    pub fn run(&self, judge: &Judge) -> Result<(), String> {
+        let Verdict { health, reason, message, .. } = &self.verdict(judge);
         let expected = match (&self.reason, &self.message) {
             _ if *health != self.health => self.health.to_string(),
             (Some(expected), _) if reason != expected => format!("the reason {expected}"),
@@ -159,48 +188,56 @@ impl RuleSpec {
             }
             _ => {}
         }
-        let mut variables = Variables::new();
-        for (name, source) in &self.variables.0 {
-            variables.push((name.clone(), expression(source, &variables)?));
-        }
-        let template =
-            |source: &Located<String>| Template::compile(source, &variables).map_err(|message| source.error(message));
+        let variables = Variables::compile(&self.variables)?;
         let check = |spec: &CheckSpec| {
             if let (Some(since), None) = (&spec.since, spec.grace) {
                 return Err(since.error("`since` needs `for`"));
             }
             Ok(Check {
-                when: expression(&spec.when, &variables)?,
+                when: variables.expression(&spec.when)?,
                 health: spec.health,
-                reason: template(&spec.reason)?,
-                message: template(&spec.message)?,
-                grace: spec.grace.map(|grace| grace.0),
-                since: spec.since.as_ref().map(|since| expression(since, &variables)).transpose()?,
+                reason: variables.template(&spec.reason)?,
+                message: variables.template(&spec.message)?,
+                periods: Periods {
+                    from: variables.optional(&spec.from)?,
+                    until: variables.optional(&spec.until)?,
+                    grace: spec.grace.map(|grace| grace.0),
+                    since: variables.optional(&spec.since)?,
+                    recovery: spec.recovery.unwrap_or_default().0,
+                },
             })
         };
+        let checks: Vec<Check> = self.checks.iter().map(check).collect::<Result<_, _>>()?;
+        let expressions =
+            variables.all().iter().map(|(_, value)| value).chain(checks.iter().flat_map(Check::expressions));
+        let recalled: BTreeSet<&str> = expressions.flat_map(Expression::recalled).map(|name| name.as_str()).collect();
+        let variable = |name: &str| {
+            let found = variables.all().iter().find(|(other, _)| other == name).cloned();
+            found.ok_or_else(|| Error::at(line, format!("`previous('{name}')` names none of the rule's variables")))
+        };
         Ok(Checks {
-            checks: self.checks.iter().map(check).collect::<Result<_, _>>()?,
+            remembered: recalled.into_iter().map(variable).collect::<Result<_, _>>()?,
+            checks,
             conditions: self.conditions.0.clone(),
             otherwise: self.otherwise.as_ref().map(|otherwise| otherwise.value).unwrap_or_default(),
         })
     }
 }
 
-pub fn expression(source: &Located<String>, variables: &Variables) -> Result<Expression, Error> {
-    Expression::compile_with(source, variables).map_err(|message| source.error(message))
-}
-
 fn compile_case(spec: &Located<CaseSpec>, default_kind: &Kind, file: &str) -> Result<Case, Error> {
-    let mut root = spec.object.clone();
-    if !root.is_map() {
-        return Err(spec.error("`object` must be a map"));
-    }
-    root.set_default("apiVersion", default_kind.api_version().as_str().into());
-    root.set_default("kind", default_kind.name.as_str().into());
+    let complete = |object: &Value| {
+        let mut root = object.clone();
+        root.set_default("apiVersion", default_kind.api_version().as_str().into());
+        root.set_default("kind", default_kind.name.as_str().into());
+        if root.is_map() { Ok(root) } else { Err(spec.error("`object` must be a map")) }
+    };
+    let root = complete(&spec.object)?;
     let kind = Kind::of(&root);
     let parse_time =
         |now: &String| Time::parse(now).ok_or_else(|| spec.error("`now` must be a time such as 2026-01-31T12:00:00Z"));
+    let earlier = |state: &StateSpec| Ok((Object::new(complete(&state.object)?, &kind), parse_time(&state.now)?));
     Ok(Case {
+        before: spec.before.iter().map(earlier).collect::<Result<_, Error>>()?,
         title: format!("{file}:{} {}", spec.line, spec.name).trim_end().to_owned(),
         object: Object::new(root, &kind),
         kind,

@@ -4,7 +4,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::checks::Checks;
+use super::flux;
 use super::lua::Script;
 use super::native::Case;
 use crate::model::attributes::clip;
@@ -12,6 +15,7 @@ use crate::model::fields::{EVERYTHING, FieldSet};
 use crate::model::kind::KindPattern;
 use crate::model::object::Object;
 use crate::model::time::Time;
+use crate::model::value::{Text, Value};
 use crate::model::verdict::{Health, Verdict};
 
 pub const MAX_REASON_BYTES: usize = 128;
@@ -39,6 +43,7 @@ impl Format {
 #[derive(Clone)]
 pub enum Logic {
     Checks(Rc<Checks>),
+    Flux(Rc<flux::Expressions>),
     Script(Rc<Script>),
 }
 
@@ -73,6 +78,7 @@ impl Rule {
     pub(super) fn select(&self, fields: &mut FieldSet) {
         match &self.logic {
             Logic::Checks(checks) => checks.select(fields),
+            Logic::Flux(expressions) => expressions.select(fields),
             Logic::Script(_) => fields.merge(&EVERYTHING),
         }
     }
@@ -81,73 +87,108 @@ impl Rule {
     pub(super) fn may_pass(&self) -> bool {
         match &self.logic {
             Logic::Checks(checks) => checks.may_pass(),
+            Logic::Flux(_) => false,
             Logic::Script(_) => true,
         }
     }
 
-    /// Also says whether the clock was read.
-    pub(super) fn apply(&self, object: &Object, now: Time, explain: bool) -> (Result<Option<Finding>, String>, bool) {
+    /// Adds the rule's findings, up to the first that holds at all times.
+    pub(super) fn apply(&self, question: &Question, answer: &mut Answer) -> Result<(), String> {
         match &self.logic {
-            Logic::Checks(checks) => checks.apply(object, now, explain),
-            Logic::Script(script) => script.apply(object, now),
+            Logic::Checks(checks) => checks.apply(question, answer),
+            Logic::Flux(expressions) => expressions.apply(question, answer),
+            Logic::Script(script) => {
+                let (finding, read_clock) = script.apply(question.object, question.now);
+                answer.read_clock |= read_clock;
+                finding.map(|finding| answer.findings.extend(finding))
+            }
         }
     }
 }
 
-/// A rule's answer, before it is signed.
+/// What a rule is evaluated on.
+pub struct Question<'a> {
+    pub object: &'a Object,
+    pub now: Time,
+    /// The values that the last evaluation left for `previous()`.
+    pub remembered: &'a Value,
+    pub explain: bool,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub findings: Vec<Finding>,
+    /// For the next evaluation's `previous()`.
+    pub remember: Vec<(Text, Value)>,
+    pub read_clock: bool,
+}
+
+/// A verdict without the name of its rule, and with the times at which it counts.
 pub struct Finding {
     pub health: Health,
-    pub reason: crate::model::value::Text,
-    pub message: crate::model::value::Text,
-    /// How long the object counts as Progressing first, and from when, if the object tells.
-    pub grace: Option<(Duration, Option<Time>)>,
+    pub reason: Text,
+    pub message: Text,
+    pub timing: Timing,
+    /// The position of the check in its rule. What is no check comes after all checks.
+    pub position: usize,
     pub explanation: Option<Explanation>,
 }
 
 impl Finding {
     pub fn new(health: Health, reason: &str, message: &str) -> Self {
+        let timing = Timing { check: xxh3_64(reason.as_bytes()), ..Timing::default() };
         let (reason, message) = (clip(reason, MAX_REASON_BYTES).into(), clip(message.trim(), MAX_MESSAGE_BYTES).into());
-        Self { health, reason, message, grace: None, explanation: None }
+        Self { health, reason, message, timing, position: usize::MAX, explanation: None }
+    }
+
+    /// Progressing at first, for `grace` from `since`.
+    pub fn with_grace(mut self, grace: Duration, since: Option<Time>) -> Self {
+        self.timing.grace = Some((grace, since.map_or(Since::StateBegan, Since::At)));
+        self
     }
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Timing {
+    /// The same in each evaluation for the same check, so that its periods go on.
+    pub check: u64,
+    pub from: Option<Time>,
+    pub until: Option<Time>,
+    pub grace: Option<(Duration, Since)>,
+    /// How long the verdict outlasts its check.
+    pub recovery: Duration,
+}
+
+impl Timing {
+    pub fn includes(&self, time: Time) -> bool {
+        self.from.is_none_or(|from| from <= time) && self.until.is_none_or(|until| time < until)
+    }
+
+    /// Whether it includes all times from `now` on, so that nothing after it can decide.
+    pub fn is_final(&self, now: Time) -> bool {
+        self.until.is_none() && self.includes(now)
+    }
+}
+
+/// The start of a grace period.
+#[derive(Clone, Copy)]
+pub enum Since {
+    At(Time),
+    /// The rule does not say, so the object's conditions or creation may tell.
+    StateBegan,
+    /// The rule says that the object does not tell. Only watching can.
+    Unknown,
+}
+
+#[derive(Clone)]
 pub struct Explanation {
     /// The part of the rule that decided.
     pub check: String,
     pub fields: FieldSet,
 }
 
+/// The verdict on an object that is seen once.
 pub struct Judgement {
     pub verdict: Verdict,
-    pub later: Option<Later>,
-    /// The verdict can change with time alone, in ways that only another evaluation shows.
-    pub read_clock: bool,
-    /// The rule failed to evaluate.
-    pub failed: bool,
     pub explanation: Option<Explanation>,
-}
-
-/// The verdict that takes over if the present state lasts.
-pub struct Later {
-    pub verdict: Verdict,
-    pub after: Duration,
-    /// `None` if the wait starts when the state was first seen.
-    pub since: Option<Time>,
-}
-
-impl Judgement {
-    /// For an object that is seen once: its own timestamps say how long its state has lasted.
-    pub fn settle(mut self, object: &Object, now: Time) -> Self {
-        let is_due = |later: &mut Later| {
-            later
-                .since
-                .or(object.last_transition())
-                .or(object.created())
-                .is_some_and(|since| now >= since + later.after)
-        };
-        if let Some(later) = self.later.take_if(is_due) {
-            self.verdict = later.verdict;
-        }
-        self
-    }
 }

@@ -9,7 +9,6 @@ use super::load::load;
 use super::rule::Rule;
 use super::sources::Sources;
 use crate::model::kind::{Kind, KindPattern};
-use crate::model::time::Time;
 
 pub struct RuleSet {
     user: Vec<Rc<Rule>>,
@@ -73,8 +72,7 @@ impl RuleSet {
         let run = |case: &super::native::Case| {
             let judge =
                 Judge::new(&case.kind, self.matching(&case.kind).skip_while(|other| other.origin != rule.origin));
-            let now = case.now.unwrap_or_else(Time::now);
-            (case.title.clone(), case.verify(&judge.judge(&case.object, now, false).settle(&case.object, now).verdict))
+            (case.title.clone(), case.run(&judge))
         };
         rule.cases.iter().map(run).collect()
     }
@@ -86,6 +84,7 @@ mod tests {
 
     use super::*;
     use crate::model::object::Object;
+    use crate::model::time::Time;
     use crate::model::verdict::{Health, Verdict};
 
     fn rules(yaml: &str) -> anyhow::Result<RuleSet> {
@@ -103,7 +102,7 @@ mod tests {
         for rule in set.builtin_rules() {
             for (case, (title, outcome)) in rule.cases.iter().zip(set.run_cases(&rule)) {
                 assert_eq!(outcome, Ok(()), "{title}");
-                let (judge, mut fields) = (set.judge(&case.kind), Object::identity_fields());
+                let (judge, mut fields) = (set.judge(&case.kind), Object::identity_fields(&case.kind));
                 judge.select(&mut fields);
                 let selected = crate::model::json::parse(case.object.root().to_string().as_bytes(), &fields).unwrap();
                 let [whole, part] = [&case.object, &Object::new(selected, &case.kind)]

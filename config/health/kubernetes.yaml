@@ -1,29 +1,29 @@
-# Kubernetes' own kinds.
+# Kubernetes' own kinds, apart from pods and workloads.
 
 definitions:
   - &terminating {when: has(metadata.deletionTimestamp), health: Progressing, reason: Terminating}
   - &outdated {when: outdated(), health: Progressing, reason: GenerationNotObserved, message: the controller has not seen the latest spec}
-  - &unobserved
-    when: "!has(status.observedGeneration) && status.?replicas.orValue(0) == 0 && status.?desiredNumberScheduled.orValue(0) == 0"
-    health: Progressing
-    reason: NoStatus
-    message: the controller has not reported yet
-  - &replicaFailure
-    when: condition('ReplicaFailure').status == 'True'
-    health: Degraded
-    reason: "{{ condition('ReplicaFailure').?reason.orValue('ReplicaFailure') }}"
-    message: "{{ condition('ReplicaFailure').message }}"
-  - &unavailable
-    when: available < wanted
-    health: Progressing
-    reason: ReplicasUnavailable
-    message: "{{ available }} of {{ wanted }} replicas are available"
-  - &scalingDown {when: "status.?replicas.orValue(0) > wanted", health: Progressing, reason: ScalingDown}
-  - &available {when: "true", health: Healthy, reason: Available}
   - &exists [*terminating, {when: "true", health: Healthy, reason: Exists}]
   - &existsTests [{object: {}, health: Healthy, reason: Exists}]
+  - &noon "2026-01-31T12:00:00Z"
   - &autoscaler
+    # Its target is often created a moment after it, or deleted a moment before.
+    - when: able.status == 'False' && able.reason == 'FailedGetScale' && able.lastTransitionTime != ''
+      health: Degraded
+      reason: FailedGetScale
+      message: "{{ able.message }}"
+      for: 1m
+      since: able.lastTransitionTime
     - {when: "able.status == 'False'", health: Degraded, reason: "{{ able.reason == '' ? 'UnableToScale' : able.reason }}", message: "{{ able.message }}"}
+    # New pods have no metrics at first. No wait cures a missing request.
+    - when: >-
+        active.status == 'False' && active.reason.matches('^FailedGet.*Metric$') && active.lastTransitionTime != '' &&
+        !active.message.contains('missing request')
+      health: Degraded
+      reason: "{{ active.reason }}"
+      message: "{{ active.message }}"
+      for: 5m
+      since: active.lastTransitionTime
     - when: active.status == 'False' && active.reason != 'ScalingDisabled'
       health: Degraded
       reason: "{{ active.reason == '' ? 'ScalingInactive' : active.reason }}"
@@ -41,233 +41,6 @@ definitions:
     - {when: "true", health: Progressing, reason: AwaitingMetrics}
 
 rules:
-  - apiVersion: v1
-    kind: Pod
-    variables:
-      phase: status.?phase.orValue('')
-      containers: status.?initContainerStatuses.orValue([]) + status.?containerStatuses.orValue([])
-      blocked: >-
-        containers.filter(c, c.?state.waiting.reason.orValue('') in [
-          'CrashLoopBackOff', 'ImagePullBackOff', 'ErrImagePull', 'ErrImageNeverPull', 'InvalidImageName',
-          'ImageInspectError', 'RegistryUnavailable', 'SignatureValidationFailed', 'CreateContainerConfigError',
-          'CreateContainerError', 'RunContainerError', 'PreCreateHookError', 'PreStartHookError', 'PostStartHookError'])
-      # A crash loop shows CrashLoopBackOff only while it waits. These are the rest of its cycle.
-      crashing: >-
-        containers.filter(c, c.?restartCount.orValue(0) > 0 && !c.?ready.orValue(false) && (
-          c.?state.terminated.exitCode.orValue(0) != 0 ||
-          c.restartCount > 2 && c.?state.running.hasValue() && c.?lastState.terminated.exitCode.orValue(0) != 0))
-      failed: containers.filter(c, c.?state.terminated.exitCode.orValue(0) != 0)
-    checks:
-      # The common case comes first, and stays cheap.
-      - when: >-
-          condition('Ready').status == 'True' && phase == 'Running' && !has(metadata.deletionTimestamp) &&
-          !(has(status.containerStatuses) && status.containerStatuses.exists(c, has(c.state) && has(c.state.waiting))) &&
-          !(has(status.initContainerStatuses) && status.initContainerStatuses.exists(c, has(c.state) && has(c.state.waiting)))
-        health: Healthy
-        reason: Ready
-      - when: blocked.exists(c, c.state.waiting.reason == 'CrashLoopBackOff')
-        health: Degraded
-        reason: CrashLoopBackOff
-        message: container {{ blocked.filter(c, c.state.waiting.reason == 'CrashLoopBackOff')[0].name }} keeps crashing
-      - when: blocked.first().hasValue()
-        health: Degraded
-        reason: "{{ blocked[0].state.waiting.reason }}"
-        message: "container {{ blocked[0].name }} cannot start: {{ blocked[0].state.waiting.message }}"
-      # Before Failed, because a container that is stopped exits with an error.
-      - *terminating
-      - {when: "phase == 'Succeeded'", health: Healthy, reason: Completed}
-      - when: phase == 'Failed' && !has(status.reason) && failed.first().hasValue()
-        health: Degraded
-        reason: "{{ failed[0].state.terminated.?reason.orValue('Failed') }}"
-        message: container {{ failed[0].name }} exited with code {{ failed[0].state.terminated.exitCode }}
-      - {when: "phase == 'Failed'", health: Degraded, reason: "{{ status.?reason.orValue('Failed') }}", message: "{{ status.message }}"}
-      - {when: "phase == 'Unknown'", health: Unknown, reason: NodeUnreachable, message: the pod's node does not report}
-      - {when: crashing.first().hasValue(), health: Degraded, reason: CrashLoopBackOff, message: "container {{ crashing[0].name }} keeps crashing"}
-      - {when: "condition('Ready').status == 'True'", health: Healthy, reason: Ready}
-      - {when: "condition('PodScheduled').reason == 'SchedulingGated'", health: Suspended, reason: SchedulingGated}
-      - when: condition('PodScheduled').status == 'False'
-        health: Progressing
-        reason: Unschedulable
-        message: "{{ condition('PodScheduled').message }}"
-      - {when: "phase == 'Running'", health: Progressing, reason: NotReady, message: "{{ condition('Ready').message }}"}
-      - {when: "true", health: Progressing, reason: Pending}
-    tests:
-      - {object: {status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}, health: Healthy, reason: Ready}
-      - {name: a YAML boolean, object: {status: {phase: Running, conditions: [{type: Ready, status: true}]}}, health: Healthy}
-      - {name: lower case, object: {status: {phase: Running, conditions: [{type: Ready, status: "true"}]}}, health: Healthy}
-      - {name: readiness unknown, object: {status: {phase: Running, conditions: [{type: Ready, status: unknown}]}}, health: Progressing}
-      - {object: {status: {phase: Succeeded}}, health: Healthy, reason: Completed}
-      - {object: {}, health: Progressing, reason: Pending}
-      - name: a container crash-loops
-        object: {status: {phase: Running, containerStatuses: [{name: app, state: {waiting: {reason: CrashLoopBackOff}}}]}}
-        health: Degraded
-        message: container app
-      - name: an init container crash-loops
-        object: {status: {phase: Pending, initContainerStatuses: [{name: migrate, state: {waiting: {reason: CrashLoopBackOff}}}]}}
-        health: Degraded
-        message: container migrate
-      - name: a sidecar crash-loops
-        object:
-          status:
-            phase: Running
-            conditions: [{type: Ready, status: "True"}]
-            containerStatuses: [{name: app, ready: true, state: {running: {}}}]
-            initContainerStatuses: [{name: proxy, state: {waiting: {reason: CrashLoopBackOff}}}]
-        health: Degraded
-        message: container proxy
-      - name: between two crashes
-        object: {status: {phase: Running, containerStatuses: [{name: app, restartCount: 4, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}]}}
-        health: Degraded
-        reason: CrashLoopBackOff
-      - object: {status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ImagePullBackOff}}}]}}
-        health: Degraded
-        reason: ImagePullBackOff
-      - {object: {status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}}, health: Progressing}
-      - object: {status: {phase: Failed, containerStatuses: [{name: app, state: {terminated: {exitCode: 137, reason: OOMKilled}}}]}}
-        health: Degraded
-        reason: OOMKilled
-      - {object: {status: {phase: Failed, reason: Evicted}}, health: Degraded, reason: Evicted}
-      - {object: {metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {phase: Failed}}, health: Progressing, reason: Terminating}
-      - {object: {status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}}, health: Progressing, reason: Unschedulable}
-      - {object: {status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: SchedulingGated}]}}, health: Suspended}
-
-  - apiVersion: apps/*
-    kind: Deployment
-    variables:
-      wanted: spec.?replicas.orValue(1)
-      updated: status.?updatedReplicas.orValue(0)
-      available: status.?availableReplicas.orValue(0)
-    checks:
-      - when: condition('Progressing').reason == 'ProgressDeadlineExceeded' && !outdated() && !spec.?paused.orValue(false)
-        health: Degraded
-        reason: ProgressDeadlineExceeded
-        message: "{{ condition('Progressing').message }}"
-      - *replicaFailure
-      - *terminating
-      - {when: "spec.?paused.orValue(false)", health: Suspended, reason: Paused}
-      - *outdated
-      - when: condition('Progressing').status == 'False'
-        health: Degraded
-        reason: "{{ condition('Progressing').?reason.orValue('NotProgressing') }}"
-        message: "{{ condition('Progressing').message }}"
-      - {when: updated < wanted, health: Progressing, reason: RollingOut, message: "{{ updated }} of {{ wanted }} replicas are updated"}
-      - {when: "status.?replicas.orValue(0) > updated", health: Progressing, reason: RollingOut, message: old replicas are still running}
-      - *unavailable
-      - *available
-    tests:
-      - {object: {spec: {replicas: 2}, status: {replicas: 2, updatedReplicas: 2, availableReplicas: 2}}, health: Healthy}
-      - {object: {spec: {replicas: 0}, status: {observedGeneration: 1}}, health: Healthy}
-      - {object: {spec: {replicas: 2}, status: {replicas: 3, updatedReplicas: 2, availableReplicas: 2}}, health: Progressing, reason: RollingOut}
-      - {object: {status: {replicas: 1, updatedReplicas: 1}}, health: Progressing, reason: ReplicasUnavailable}
-      - {object: {spec: {paused: true}}, health: Suspended}
-      - {object: {status: {conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]}}, health: Degraded}
-      - {object: {status: {conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate}]}}, health: Degraded, reason: FailedCreate}
-      - name: a numeric string is compared
-        object: {metadata: {generation: 4}, status: {observedGeneration: "3", updatedReplicas: 1, availableReplicas: 1}}
-        health: Progressing
-        reason: GenerationNotObserved
-      - name: a hash is ignored
-        object: {metadata: {generation: 4}, status: {observedGeneration: 7d9c5b, updatedReplicas: 1, availableReplicas: 1}}
-        health: Healthy
-
-  - apiVersion: apps/*
-    kind: ReplicaSet
-    variables: &replicaCounts
-      wanted: spec.?replicas.orValue(1)
-      available: status.?availableReplicas.orValue(0)
-    checks: &replicaChecks [*replicaFailure, *terminating, *outdated, *unavailable, *scalingDown, *available]
-    tests: &replicaTests
-      - {object: {spec: {replicas: 2}, status: {replicas: 2, availableReplicas: 2}}, health: Healthy}
-      - {object: {spec: {replicas: 0}, status: {replicas: 0}}, health: Healthy}
-      - {object: {spec: {replicas: 2}, status: {replicas: 2, availableReplicas: 1}}, health: Progressing}
-      - {object: {status: {conditions: [{type: ReplicaFailure, status: "True"}]}}, health: Degraded, reason: ReplicaFailure}
-
-  - {apiVersion: v1, kind: ReplicationController, variables: *replicaCounts, checks: *replicaChecks, tests: *replicaTests}
-
-  - apiVersion: apps/*
-    kind: StatefulSet
-    variables:
-      wanted: spec.?replicas.orValue(1)
-      available: status.?availableReplicas.orValue(status.?readyReplicas.orValue(0))
-      updated: status.?updatedReplicas.orValue(0)
-      partition: spec.?updateStrategy.rollingUpdate.partition.orValue(0)
-    checks:
-      - *terminating
-      - *outdated
-      - *unavailable
-      - *scalingDown
-      - when: >-
-          spec.?updateStrategy.type.orValue('') != 'OnDelete' && updated < wanted - partition &&
-          status.?currentRevision.orValue('') != status.?updateRevision.orValue('')
-        health: Progressing
-        reason: RollingOut
-        message: "{{ updated }} of {{ wanted - partition }} replicas are updated"
-      - *available
-    tests:
-      - {object: {spec: {replicas: 3}, status: {readyReplicas: 3, currentRevision: a, updateRevision: a}}, health: Healthy}
-      - {object: {spec: {replicas: 3}, status: {readyReplicas: 2}}, health: Progressing}
-      - {object: {spec: {replicas: 3}, status: &halfUpdated {readyReplicas: 3, updatedReplicas: 1, currentRevision: a, updateRevision: b}}, health: Progressing}
-      - {object: {spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: *halfUpdated}, health: Healthy}
-      - {object: {spec: {replicas: 3, updateStrategy: {type: OnDelete}}, status: *halfUpdated}, health: Healthy}
-
-  - apiVersion: apps/*
-    kind: DaemonSet
-    variables:
-      wanted: status.?desiredNumberScheduled.orValue(0)
-      updated: status.?updatedNumberScheduled.orValue(0)
-      available: status.?numberAvailable.orValue(0)
-    checks:
-      - *terminating
-      - *unobserved
-      - *outdated
-      - when: spec.?updateStrategy.type.orValue('') != 'OnDelete' && updated < wanted
-        health: Progressing
-        reason: RollingOut
-        message: "{{ updated }} of {{ wanted }} replicas are updated"
-      - *unavailable
-      - *available
-    tests:
-      - {object: {status: {desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 2}}, health: Healthy}
-      - {object: {status: {desiredNumberScheduled: 2, updatedNumberScheduled: 1, numberAvailable: 2}}, health: Progressing}
-      - {name: no node matches, object: {status: {observedGeneration: 1, desiredNumberScheduled: 0}}, health: Healthy}
-      - {object: {}, health: Progressing}
-
-  - apiVersion: batch/*
-    kind: Job
-    variables:
-      failure: "condition(condition('Failed').status == 'True' ? 'Failed' : 'FailureTarget')"
-    checks:
-      - {when: "failure.status == 'True'", health: Degraded, reason: "{{ failure.?reason.orValue('Failed') }}", message: "{{ failure.message }}"}
-      - *terminating
-      - {when: "condition('Complete').status == 'True' || condition('SuccessCriteriaMet').status == 'True'", health: Healthy, reason: Completed}
-      - {when: "spec.?suspend.orValue(condition('Suspended').status == 'True')", health: Suspended, reason: Suspended}
-      - {when: "status.?failed.orValue(0) > 0", health: Progressing, reason: Retrying, message: "failed pods: {{ status.failed }}"}
-      - {when: "true", health: Progressing, reason: Running}
-    tests:
-      - {object: {status: {failed: 1, conditions: [{type: Complete, status: "True"}]}}, health: Healthy}
-      - {name: a pod failed and the job retries, object: {status: {active: 1, failed: 1}}, health: Progressing, reason: Retrying}
-      - {object: {status: {conditions: [{type: Failed, status: "True", reason: BackoffLimitExceeded}]}}, health: Degraded, reason: BackoffLimitExceeded}
-      - {object: {spec: {suspend: true}}, health: Suspended}
-
-  - apiVersion: batch/*
-    kind: CronJob
-    checks:
-      - *terminating
-      - {when: "spec.?suspend.orValue(false)", health: Suspended, reason: Suspended}
-      - {when: "status.?active.orValue([]).exists(job, has(job.name))", health: Healthy, reason: Running}
-      # Both times are in UTC, so they sort as text.
-      - when: status.?lastSuccessfulTime.orValue('') < status.?lastScheduleTime.orValue('')
-        health: Degraded
-        reason: LastRunFailed
-        message: the job scheduled at {{ status.lastScheduleTime }} did not succeed
-      - {when: "true", health: Healthy, reason: Scheduled}
-    tests:
-      - {name: never run, object: {}, health: Healthy}
-      - {object: {status: {lastScheduleTime: "2026-01-02T00:00:00Z", lastSuccessfulTime: "2026-01-02T00:01:00Z"}}, health: Healthy}
-      - {object: {status: {lastScheduleTime: "2026-01-02T00:00:00Z", lastSuccessfulTime: "2026-01-01T00:01:00Z"}}, health: Degraded}
-      - {object: {status: {lastScheduleTime: "2026-01-02T00:00:00Z", active: [{name: backup-1}]}}, health: Healthy}
-      - {object: {spec: {suspend: true}}, health: Suspended}
-
   - apiVersion: autoscaling/*
     kind: HorizontalPodAutoscaler
     variables:
@@ -291,6 +64,17 @@ rules:
         object: {apiVersion: autoscaling/v2, status: {conditions: [*able, {type: ScalingActive, status: "False", reason: FailedGetObjectMetric}]}}
         health: Degraded
         reason: FailedGetObjectMetric
+      - name: new pods have no metrics yet
+        object: &blind {apiVersion: autoscaling/v2, status: {conditions: [*able, &noMetrics {type: ScalingActive, status: "False", reason: FailedGetResourceMetric, lastTransitionTime: *noon}]}}
+        now: "2026-01-31T12:04:59Z"
+        health: Progressing
+      - {name: nor later, object: *blind, now: "2026-01-31T12:05:00Z", health: Degraded}
+      - {object: {apiVersion: autoscaling/v2, status: {conditions: [{<<: *noMetrics, message: missing request for cpu}]}}, now: *noon, health: Degraded}
+      - name: its target is not there yet
+        object: &aimless {apiVersion: autoscaling/v2, status: {conditions: [{type: AbleToScale, status: "False", reason: FailedGetScale, lastTransitionTime: *noon}]}}
+        now: *noon
+        health: Progressing
+      - {object: *aimless, now: "2026-01-31T12:01:00Z", health: Degraded}
       - name: scaled to zero
         object: {apiVersion: autoscaling/v2, status: {conditions: [*able, {type: ScalingActive, status: "False", reason: ScalingDisabled}]}}
         health: Healthy
@@ -307,6 +91,7 @@ rules:
           'type': entry.split('"type":"')[?1].orValue('').split('"')[0],
           'status': entry.split('"status":"')[?1].orValue('').split('"')[0],
           'reason': entry.split('"reason":"')[?1].orValue('').split('"')[0],
+          'lastTransitionTime': entry.split('"lastTransitionTime":"')[?1].orValue('').split('"')[0],
           'message': entry.replace('\\"', "'").split('"message":"')[?1].orValue('').split('"')[0]})
       able: parsed.filter(c, c.type == 'AbleToScale').first().orValue(condition('AbleToScale'))
       active: parsed.filter(c, c.type == 'ScalingActive').first().orValue(condition('ScalingActive'))
@@ -327,26 +112,6 @@ rules:
         health: Degraded
         reason: FailedGetResourceMetric
         message: no request for 'cpu'
-      - {object: {}, health: Progressing}
-
-  - apiVersion: policy/*
-    kind: PodDisruptionBudget
-    checks:
-      - {when: "condition('DisruptionAllowed').reason == 'SyncFailed'", health: Degraded, reason: SyncFailed, message: "{{ condition('DisruptionAllowed').message }}"}
-      - when: status.?currentHealthy.orValue(0) < status.?desiredHealthy.orValue(0) && !outdated()
-        health: Degraded
-        reason: InsufficientPods
-        message: "{{ status.?currentHealthy.orValue(0) }} of the {{ status.desiredHealthy }} required pods are healthy"
-      - *terminating
-      - *outdated
-      - {when: "!has(status.observedGeneration) && status.?currentHealthy.orValue(0) == 0", health: Progressing, reason: NoStatus}
-      - {when: "true", health: Healthy, reason: BudgetMet}
-    tests:
-      - name: met, with no disruption to spare
-        object: {status: {currentHealthy: 2, desiredHealthy: 2, conditions: [{type: DisruptionAllowed, status: "False", reason: InsufficientPods}]}}
-        health: Healthy
-      - {object: {status: {currentHealthy: 1, desiredHealthy: 2}}, health: Degraded}
-      - {object: {status: {conditions: [{type: DisruptionAllowed, status: "False", reason: SyncFailed}]}}, health: Degraded}
       - {object: {}, health: Progressing}
 
   - apiVersion: v1
@@ -420,12 +185,36 @@ rules:
   - apiVersion: v1
     kind: Node
     variables:
-      problems: "['MemoryPressure', 'DiskPressure', 'PIDPressure', 'NetworkUnavailable'].filter(name, condition(name).status == 'True')"
+      ready: condition('Ready')
+      # The kubelet's own conditions, and those of the node problem detector and of cloud vendors' agents.
+      problems: >-
+        status.?conditions.orValue([]).filter(c,
+          c.?status.orValue('') == 'True' && c.?type.orValue('').matches(
+            'Pressure|Unavailable|Problem|Unhealthy|Deadlock|Read[Oo]nly|Corrupt|^Frequent|Error|Fail|Broken|Hung|Unreachable') ||
+          c.?status.orValue('') == 'False' && c.?type.orValue('').matches('.(Ready|Healthy)$'))
     checks:
-      - {when: "condition('Ready').status == 'False'", health: Degraded, reason: NotReady, message: "{{ condition('Ready').message }}"}
+      # A node registers before its network is set up.
+      - when: >-
+          ready.status == 'False' && ready.message.matches('NetworkPluginNotReady|CSINode|may not have completed|has yet to be') ||
+          ready.status != 'Unknown' && problems.map(c, c.type) == ['NetworkUnavailable']
+        until: timestamp(metadata.creationTimestamp) + duration('10m')
+        health: Progressing
+        reason: Starting
+        message: "{{ ready.message }}"
+      # An autoscaler stops the machine before the Node is removed.
+      - when: >-
+          ready.status != 'True' && (has(metadata.deletionTimestamp) ||
+          spec.?taints.orValue([]).exists(taint, taint.?key.orValue('') == 'ToBeDeletedByClusterAutoscaler'))
+        until: timestamp(ready.lastTransitionTime) + duration('10m')
+        health: Progressing
+        reason: Terminating
+      - {when: "ready.status == 'False'", health: Degraded, reason: NotReady, message: "{{ ready.message }}"}
       # The node controller writes Unknown when the kubelet has gone silent.
-      - {when: "condition('Ready').status == 'Unknown'", health: Degraded, reason: NodeStatusUnknown, message: "{{ condition('Ready').message }}"}
-      - {when: size(problems) > 0, health: Degraded, reason: "{{ problems[0] }}", message: "{{ condition(problems[0]).message }}"}
+      - {when: "ready.status == 'Unknown'", health: Degraded, reason: NodeStatusUnknown, message: "{{ ready.message }}"}
+      - when: problems.first().hasValue()
+        health: Degraded
+        reason: "{{ problems[0].type }}"
+        message: "{{ problems[0].type }} is {{ problems[0].status }}: {{ problems[0].?message.orValue(problems[0].reason) }}"
       - *terminating
       - {when: "spec.?unschedulable.orValue(false)", health: Suspended, reason: Cordoned}
       - {when: "condition('Ready').status == 'True'", health: Healthy, reason: Ready}
@@ -434,6 +223,18 @@ rules:
       - {object: {status: {conditions: [{type: DiskPressure, status: "False"}, {type: Ready, status: "True"}]}}, health: Healthy}
       - {object: {status: {conditions: [{type: DiskPressure, status: "True"}, {type: Ready, status: "True"}]}}, health: Degraded, reason: DiskPressure}
       - {object: {status: {conditions: [{type: Ready, status: Unknown}]}}, health: Degraded}
+      - {object: {status: {conditions: [{type: KernelDeadlock, status: "True"}, &nodeReady {type: Ready, status: "True"}]}}, health: Degraded, reason: KernelDeadlock}
+      - {object: {status: {conditions: [{type: StorageReady, status: "False", message: I/O errors}, *nodeReady]}}, health: Degraded, message: I/O errors}
+      - {name: conditions that are no problem, object: {status: {conditions: [{type: EtcdIsVoter, status: "True"}, {type: SysctlChanged, status: "True"}, *nodeReady]}}, health: Healthy}
+      - name: it has just joined
+        object: &joining {metadata: {creationTimestamp: *noon}, status: {conditions: [{type: Ready, status: "False", message: "reason:NetworkPluginNotReady"}]}}
+        now: "2026-01-31T12:09:59Z"
+        health: Progressing
+      - {object: *joining, now: "2026-01-31T12:10:00Z", health: Degraded}
+      - name: it is being scaled away
+        object: {spec: {taints: [{key: ToBeDeletedByClusterAutoscaler}]}, status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: *noon}]}}
+        now: *noon
+        health: Progressing
       - {object: {spec: {unschedulable: true}, status: {conditions: [{type: Ready, status: "True"}]}}, health: Suspended}
 
   - apiVersion: v1
@@ -441,6 +242,12 @@ rules:
     variables:
       failures: status.?conditions.orValue([]).filter(c, c.?type.orValue('').endsWith('Failure') && c.?status.orValue('') == 'True')
     checks:
+      # The controller reports a failure for content that is merely slow to go, and tries again.
+      - when: failures.first().hasValue() && failures.all(c, c.type == 'NamespaceDeletionContentFailure')
+        until: timestamp(metadata.deletionTimestamp) + duration('5m')
+        health: Progressing
+        reason: Terminating
+        message: "{{ failures[0].message }}"
       - {when: failures.first().hasValue(), health: Degraded, reason: "{{ failures[0].type }}", message: "{{ failures[0].message }}"}
       - when: has(metadata.deletionTimestamp) || status.?phase.orValue('') == 'Terminating'
         health: Progressing
@@ -451,6 +258,8 @@ rules:
       - {object: {status: {phase: Active}}, health: Healthy}
       - {object: {status: {phase: Terminating}}, health: Progressing}
       - {object: {status: {phase: Terminating, conditions: [{type: NamespaceDeletionDiscoveryFailure, status: "True"}]}}, health: Degraded}
+      - {object: &emptying {metadata: {deletionTimestamp: *noon}, status: {conditions: [{type: NamespaceDeletionContentFailure, status: "True"}]}}, now: *noon, health: Progressing}
+      - {object: *emptying, now: "2026-01-31T12:05:00Z", health: Degraded}
 
   - apiVersion: v1
     kind: ComponentStatus
@@ -466,8 +275,15 @@ rules:
     kind: APIService
     checks:
       - {when: "has(metadata.deletionTimestamp) && condition('Available').status != 'False'", health: Progressing, reason: Terminating}
+      # It is installed along with the pods that serve it.
+      - when: condition('Available').status == 'False'
+        until: timestamp(metadata.creationTimestamp) + duration('5m')
+        health: Progressing
+        reason: "{{ condition('Available').reason }}"
+        message: "{{ condition('Available').message }}"
     conditions: {Available: true}
     tests:
+      - {object: {metadata: {creationTimestamp: *noon}, status: {conditions: [{type: Available, status: "False"}]}}, now: *noon, health: Progressing}
       - {object: {status: {conditions: [{type: Available, status: "True"}]}}, health: Healthy}
       - {object: {status: {conditions: [{type: Available, status: "False", reason: MissingEndpoints}]}}, health: Degraded, reason: MissingEndpoints}
 
@@ -501,6 +317,12 @@ rules:
   - apiVersion: storage.k8s.io/*
     kind: VolumeAttachment
     checks:
+      # A volume that moves between nodes is refused until its last node has let go of it.
+      - when: has(status.attachError) || has(status.detachError)
+        until: timestamp(metadata.?deletionTimestamp.orValue(metadata.creationTimestamp)) + duration('2m')
+        health: Progressing
+        reason: Retrying
+        message: "{{ status.?detachError.or(status.?attachError).message }}"
       - {when: has(status.detachError), health: Degraded, reason: DetachError, message: "{{ status.detachError.message }}"}
       - {when: has(status.attachError), health: Degraded, reason: AttachError, message: "{{ status.attachError.message }}"}
       - *terminating
@@ -509,6 +331,7 @@ rules:
     tests:
       - {object: {status: {attached: true}}, health: Healthy}
       - {object: {status: {attached: false, attachError: {message: timed out}}}, health: Degraded}
+      - {object: {metadata: {creationTimestamp: *noon}, status: {attachError: {message: in use}}}, now: *noon, health: Progressing, message: in use}
 
   - apiVersion: flowcontrol.apiserver.k8s.io/*
     kind: [FlowSchema, PriorityLevelConfiguration]

@@ -14,12 +14,6 @@ spec:
           env:
             - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://otel-collector.observability.svc:4317"}
             - {name: KUBECONFIG, value: /etc/kubevitals/kcp/kubeconfig}
-            - {name: KCP_CONTEXT, value: shard-base}
-            - {name: KCP_SHARD, value: root}
-            # The identityHash of root's APIExport tenancy.kcp.io. Workspaces are skipped without it.
-            - name: KCP_TENANCY_IDENTITY
-              valueFrom:
-                secretKeyRef: {name: kubevitals-kcp, key: tenancy-identity, optional: true}
           resources:
             requests: {cpu: 10m, memory: 32Mi}
             limits: {memory: 256Mi}

@@ -270,3 +270,48 @@ fn files_as_people_save_them_give_the_same_verdicts() {
         }
     }
 }
+
+#[test]
+fn the_reported_cases_get_their_verdicts() {
+    let date = |found: &regex::Captures| {
+        let seconds = found[1].parse::<i64>().unwrap() * if &found[2] == "d" { 86_400 } else { 1 };
+        format!("'{}'", seconds_ago(-seconds))
+    };
+    let cases =
+        regex::Regex::new(r"now([+-]\d+)([sd])").unwrap().replace_all(include_str!("reported_cases.yaml"), date);
+    let cases = api::parse_yaml(&cases).remove(0).as_array().unwrap().clone();
+    let outcome =
+        run("health -o json objects", &[("objects", &lines(cases.iter().map(|case| case["object"].clone())))]);
+    let [healths, reasons, messages] = ["health", "reason", "message"].map(|key| column(&outcome, key));
+    assert_eq!(healths.len(), 17);
+    for (index, case) in cases.iter().enumerate() {
+        let words = format!("{}: {}", reasons[index], messages[index]);
+        let is_right = case["health"].as_array().unwrap().contains(&json!(healths[index]));
+        assert!(
+            is_right && words.contains(case["says"].as_str().unwrap_or("")),
+            "{}: {} {words}",
+            case["name"],
+            healths[index]
+        );
+    }
+}
+
+#[test]
+fn a_flux_verdict_has_the_objects_own_words() {
+    let rules = "- apiVersion: example.io/v1
+  kind: Widget
+  failed: status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True')
+  current: status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+    let condition = |kind, status, reason| json!({"type": kind, "status": status, "reason": reason, "message": "why"});
+    let objects = [
+        json!([condition("Ready", "False", "NotReady"), condition("Stalled", "True", "DiskFull")]),
+        json!([condition("Ready", "False", "Resizing")]),
+        json!([condition("Stalled", "True", "disk 7 is full")]),
+        json!([]),
+    ];
+    let objects = lines(objects.map(|conditions| widget("a", json!({"conditions": conditions}))));
+    let outcome = judge(&objects, "flux.yaml", &[("flux.yaml", rules)]);
+    assert_eq!(column(&outcome, "health"), ["Degraded", "Progressing", "Degraded", "Progressing"]);
+    assert_eq!(column(&outcome, "reason"), ["DiskFull", "Resizing", "Failed", "NoCheckMatched"]);
+    assert_eq!(column(&outcome, "message")[..3], ["DiskFull: why", "Resizing: why", "disk 7 is full: why"]);
+}

@@ -61,7 +61,7 @@ fn each_rollout_of_a_deployment_is_one_trace() {
     let rollout = [("Deployment rollout", 1), ("ReplicaSet rollout", 1), ("Pod startup", 3)];
     api.apply_object(&workloads::deployment("web", 3, Behavior::Ready));
     let first = expect_trace(&sink, "Deployment", 0, &rollout);
-    assert_eq!(first.len(), 2 + 3 * 4);
+    assert_eq!(first.iter().filter(|span| span.name != "container_start").count(), 2 + 3 * 5);
 
     api.patch(DEPLOYMENTS, "web", new_template());
     let second = expect_trace(&sink, "Deployment", 1, &rollout);
@@ -81,7 +81,11 @@ fn an_exemplar_leads_to_the_trace_of_its_sample() {
     api.apply_object(&workloads::pod("web", Behavior::Ready));
     let startup = startup_of(&sink, "web");
     assert!(agent.terminate().success());
-    let histogram = sink.history(DURATION, &STARTUP).remove(0).histogram.unwrap();
+    let [zero, first] = &sink.history(DURATION, &STARTUP)[..] else { panic!("a zero point, and then the sample") };
+    assert!(
+        zero.value == 0.0 && zero.start_nanos == first.start_nanos && zero.time_nanos + 1_000_000 <= first.time_nanos
+    );
+    let histogram = first.histogram.clone().unwrap();
     assert_eq!((histogram.count, histogram.exemplar_trace_ids), (1, vec![startup.trace_id]));
     assert!((histogram.sum - (startup.end_nanos - startup.start_nanos) as f64 / 1e9).abs() < 1e-6);
 }
@@ -218,7 +222,7 @@ fn a_pod_that_is_deleted_before_it_is_ready_ends_in_an_error_and_a_termination()
 fn the_schedulers_complaint_is_an_event_of_the_schedule_span() {
     let (api, sink, _agent) = measure(&["pods", "events"]);
     api.apply_object(&workloads::unschedulable_pod("large"));
-    eventually("the agent to see an Event", || sink.sum(HEALTH, &[("kind", "Event")]), |count| *count >= Some(1.0));
+    eventually("an Event", || api.list("v1/events"), |events| !events.is_empty());
     api.delete_now(PODS, "large");
     let schedule = one_span(&sink, &[("stage", "schedule")]);
     let (name, attributes) = &schedule.events[0];
@@ -247,4 +251,21 @@ fn a_startup_during_an_outage_is_measured_once_by_its_own_timestamps() {
     api.apply_object(&workloads::pod("next", Behavior::Ready));
     startup_of(&sink, "next");
     assert_eq!(sink.spans(&STARTUP).len(), 2);
+}
+
+#[test]
+#[ignore = "needs a control plane: use tests/run"]
+fn every_counter_and_histogram_begins_at_zero() {
+    let (api, sink, _agent) = measure(&["pods"]);
+    api.apply_object(&workloads::deployment("web", 20, Behavior::Ready));
+    expect_counts(&sink, DURATION, "result", &STARTUP, &[("success", 20)]);
+    expect_counts(&sink, "kubevitals.phase.transitions", "to", &[], &[("Running", 20)]);
+    for name in [DURATION, "kubevitals.phase.transitions"] {
+        for series in sink.series(name, &[]) {
+            let history = sink.history(name, &[]).into_iter().filter(|point| point.labels.own == series.labels.own);
+            let values: Vec<_> = history.map(|point| point.value).collect();
+            assert!(values[0] == 0.0 && values[1] > 0.0 && values.is_sorted(), "{series:?}: {values:?}");
+        }
+    }
+    assert_eq!(sink.out_of_order().len(), 0);
 }

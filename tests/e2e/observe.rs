@@ -95,3 +95,14 @@ pub fn expect_health(sink: &Sink, kind: &str, expected: &[(&str, u32)]) {
 pub fn complaints(agent: &Agent) -> Vec<String> {
     [agent.log_lines("WARN"), agent.log_lines("ERROR")].concat()
 }
+
+/// What the `file` receiver and the three processors make of a dump or a recording.
+pub fn replay(text: &str) -> Sink {
+    let sink = Sink::start();
+    let mut config = config(&sink, json!([]));
+    config["receivers"] = json!({"file": {"path": "input"}});
+    config["service"]["pipelines"]["all"]["receivers"] = json!(["file"]);
+    let outcome = Agent::with_config(&format!("{config:#}")).file("input", text).run();
+    assert!(outcome.status.success() && !outcome.stderr.contains("WARN"), "{outcome:?}");
+    sink
+}

@@ -114,7 +114,9 @@ fn readings(message: &'static Message, parent: &str) -> Vec<(&'static Field, Str
                 let each = |(field, reading)| (field, format!("{value}.orValue([]).map(item, {reading})"));
                 readings(inner, "item").into_iter().map(each).collect()
             }
-            Shape::TextMap => vec![(field, format!("cel.bind(all, {value}.orValue({{}}), all.map(k, k + all[k]))"))],
+            Shape::TextMap | Shape::QuantityMap => {
+                vec![(field, format!("cel.bind(all, {value}.orValue({{}}), all.map(k, k + all[k]))"))]
+            }
             _ => vec![(field, format!("{value}.orValue('{ABSENT}')"))],
         }
     };
@@ -130,7 +132,7 @@ metadata:
   finalizers: [example.com/a, example.com/b]
   ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: OWNER, controller: true, blockOwnerDeletion: false}]
 spec:
-  containers: [{name: app, image: app}]
+  containers: [{name: app, image: app, resources: {limits: {memory: 1Gi, cpu: 250m}}, startupProbe: {exec: {command: [a]}}}]
   initContainers: [{name: proxy, image: proxy, restartPolicy: Always}]
   terminationGracePeriodSeconds: 7
   activeDeadlineSeconds: 5000000

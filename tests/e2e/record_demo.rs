@@ -3,14 +3,13 @@
 //! The real controllers and scheduler act on the workloads. This script acts for kcp, Karmada,
 //! Flux and the autoscaler, and its pauses are the recording's timeline.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use chrono::{SecondsFormat, Utc};
 use serde_json::{Value, json};
 
 use crate::harness::kubelet::DELAYS;
+use crate::harness::recorder::Recorder;
 use crate::harness::workloads::{self, condition};
 use crate::harness::*;
 
@@ -33,21 +32,15 @@ fn record() {
     // The API server holds back creations for a CRD's first five seconds.
     pause(6.0);
 
-    let done = AtomicBool::new(false);
-    let recording = thread::scope(|scope| {
-        let recorder = scope.spawn(|| transcribe(watches, &done));
-        let scripts = [run_shop, run_kcp, run_karmada].map(|script| {
-            scope.spawn({
-                let shop = &shop;
-                move || script(shop)
-            })
-        });
-        let outcomes = scripts.map(|script| script.join());
-        pause(1.0);
-        done.store(true, Ordering::Relaxed);
-        assert!(outcomes.iter().all(Result::is_ok));
-        recorder.join().unwrap()
+    let recorder = Recorder::start(watches, edit);
+    thread::scope(|scope| {
+        for script in [run_shop, run_kcp, run_karmada] {
+            let shop = &shop;
+            scope.spawn(move || script(shop));
+        }
     });
+    pause(1.0);
+    let recording = recorder.finish();
     assert!(recording.contains("FailedScheduling"));
     assert!(recording.len() < 400_000, "{} bytes", recording.len());
     std::fs::write(repo_path("config/demo/recording.jsonl"), recording).unwrap();
@@ -61,28 +54,13 @@ fn pause(seconds: f64) {
     thread::sleep(Duration::from_secs_f64(seconds));
 }
 
-fn transcribe(watches: Vec<api::Watch>, done: &AtomicBool) -> String {
-    let mut lines = String::new();
-    while !done.load(Ordering::Relaxed) {
-        let mut events: Vec<Value> = watches.iter().flat_map(|watch| watch.events.try_iter()).collect();
-        // Watches are unordered among themselves, but one etcd numbers all their writes.
-        events.sort_by_key(|event| event["object"]["metadata"]["resourceVersion"].as_str()?.parse::<u64>().ok());
-        for mut event in events {
-            let mut object = event["object"].take();
-            if object["kind"] == "Event" && object["reason"] != "FailedScheduling" {
-                continue;
-            }
-            object["metadata"].as_object_mut().unwrap().remove("managedFields");
-            // The scheduler puts the name of the recording machine there.
-            if let Some(instance) = object.get_mut("reportingInstance") {
-                *instance = json!("default-scheduler");
-            }
-            let time = Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true);
-            lines += &format!("{{\"time\":\"{time}\",\"type\":{},\"object\":{object}}}\n", event["type"]);
-        }
-        pause(0.002);
+fn edit(object: &mut Value) -> bool {
+    object["metadata"].as_object_mut().unwrap().remove("managedFields");
+    // The scheduler puts the name of the recording machine there.
+    if let Some(instance) = object.get_mut("reportingInstance") {
+        *instance = json!("default-scheduler");
     }
-    lines
+    object["kind"] != "Event" || object["reason"] == "FailedScheduling"
 }
 
 /// The scheduler times plugins in one cycle of ten, so it gets further pods until it has some.

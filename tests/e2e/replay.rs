@@ -1,20 +1,8 @@
 //! The `file` receiver, on what kubectl really prints.
 
-use serde_json::json;
-
 use crate::harness::process::{Process, Scratch, tool};
 use crate::harness::*;
 use crate::observe::*;
-
-fn replay(text: &str) -> Sink {
-    let sink = Sink::start();
-    let mut config = config(&sink, json!([]));
-    config["receivers"] = json!({"file": {"path": "input"}});
-    config["service"]["pipelines"]["all"]["receivers"] = json!(["file"]);
-    let outcome = Agent::with_config(&format!("{config:#}")).file("input", text).run();
-    assert!(outcome.status.success() && !outcome.stderr.contains("WARN"), "{outcome:?}");
-    sink
-}
 
 #[test]
 #[ignore = "needs a control plane: use tests/run"]

@@ -44,7 +44,8 @@ impl Api {
             namespace: String::new(),
             http,
             url: url.into(),
-            authorization: format!("Bearer {token}"),
+            // Without a token the header is empty, and `kubectl proxy` fills it in.
+            authorization: if token.is_empty() { String::new() } else { format!("Bearer {token}") },
             discovered: Arc::default(),
         }
     }

@@ -15,6 +15,7 @@ pub mod net;
 pub mod pki;
 pub mod process;
 pub mod proxy;
+pub mod recorder;
 pub mod sink;
 pub mod telemetry;
 pub mod wait;

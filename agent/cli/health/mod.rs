@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         match item {
             Ok((kind, object)) => {
                 let judge = judges.entry((kind.api_version(), kind.name.clone())).or_insert_with(|| rules.judge(&kind));
-                let judgement = judge.judge(&object, now, arguments.explain).settle(&object, now);
+                let judgement = judge.judge(&object, now, arguments.explain);
                 judged.push(Judged { kind, object, judgement });
             }
             Err(error) => {

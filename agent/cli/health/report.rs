@@ -31,8 +31,10 @@ pub fn render(all: &[Judged], format: Format, explain: bool) -> String {
         return String::new();
     }
     let mut cells = vec![["NAMESPACE", "OBJECT", "HEALTH", "REASON", "MESSAGE"].map(str::to_owned).to_vec()];
+    let paths: HashMap<_, _> = all.iter().filter_map(|it| it.object.names_logical_cluster(&it.kind)).collect();
     cells.extend(rows.iter().map(|(Judged { kind, object, judgement }, branch)| {
-        let place = [object.logical_cluster(), object.namespace()].join("|").trim_matches('|').to_owned();
+        let cluster = paths.get(object.logical_cluster()).copied().unwrap_or(object.logical_cluster());
+        let place = [cluster, object.namespace()].join("|").trim_matches('|').to_owned();
         let verdict = &judgement.verdict;
         let name = format!("{branch}{}/{}", kind.name, object.name());
         vec![place, name, verdict.health.to_string(), verdict.reason.to_string(), verdict.message.to_string()]

@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use futures::StreamExt;
@@ -15,7 +15,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::config::{RetryConfig, Settings};
 use super::encoding::{Encoder, Encoding, merge};
-use super::markers::has_markers;
 use super::queue::Queue;
 use super::retry::Retry;
 use super::snapshots::Snapshots;
@@ -24,6 +23,7 @@ use crate::exporters::ledger::{Ledger, Loss};
 use crate::model::attributes::clip;
 use crate::model::time::Time;
 use crate::pipeline::component::{Exporter, Setup};
+use crate::pipeline::markers::has_markers;
 use crate::pipeline::storage::{Batch, Usage};
 use crate::pipeline::telemetry::{Payload, Signal, Telemetry};
 use crate::support::units::GoDuration;
@@ -133,13 +133,10 @@ impl Delivery {
                 drain.run_until_cancelled(self.queue.arrival(signal)).await;
                 continue;
             }
-            let began = std::time::Instant::now();
+            let began = Instant::now();
             let verdict = self.attempt(signal, &batches).await;
             // On a slow link, the merged request may never fit into the timeout while each batch does.
-            if matches!(verdict, Verdict::Retry(_))
-                && !self.timeout.0.is_zero()
-                && began.elapsed() >= self.timeout.0.mul_f64(0.9)
-            {
+            if matches!(verdict, Verdict::Retry(_)) && self.has_timed_out(began) {
                 portions.alone = portions.alone.max(batches.len());
             }
             let Verdict::Retry(retry_after) = verdict else {
@@ -217,19 +214,27 @@ impl Delivery {
 
     async fn send_instance(&self, instance: &str) -> Verdict {
         self.snapshots.borrow_mut().begin(instance);
-        let mut portions = Portions::default();
+        let (mut portions, mut timed_out) = (Portions::default(), false);
         let verdict = loop {
             let batches = self.snapshots.borrow_mut().next(instance, portions.max_bytes(self.encoder.merged_bytes()));
             if batches.is_empty() {
                 break Verdict::Settled;
             }
+            let began = Instant::now();
             match self.attempt(Signal::Metrics, &batches).await {
-                retry @ Verdict::Retry(_) => break retry,
+                retry @ Verdict::Retry(_) => {
+                    timed_out = self.has_timed_out(began);
+                    break retry;
+                }
                 verdict => self.snapshots.borrow_mut().remove(instance, portions.settle(&verdict, batches.len())),
             }
         };
-        self.snapshots.borrow_mut().end(instance);
+        self.snapshots.borrow_mut().end(instance, timed_out);
         verdict
+    }
+
+    fn has_timed_out(&self, began: Instant) -> bool {
+        !self.timeout.0.is_zero() && began.elapsed() >= self.timeout.0.mul_f64(0.9)
     }
 
     /// Sends one request, and accounts for how it ends.

@@ -5,7 +5,6 @@ mod delivery;
 mod encoding;
 pub mod grpc;
 pub mod http;
-mod markers;
 mod queue;
 mod retry;
 mod snapshots;

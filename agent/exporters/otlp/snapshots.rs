@@ -7,8 +7,8 @@ use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequ
 use prost::Message;
 
 use super::encoding::{Encoder, leading, merge};
-use super::markers;
 use crate::model::time::Time;
+use crate::pipeline::markers;
 use crate::pipeline::storage::{Batch, Usage};
 use crate::pipeline::telemetry::{Payload, SnapshotOf};
 
@@ -21,6 +21,8 @@ struct Snapshot {
     /// More than one only if it is too large for a request.
     parts: Vec<Batch>,
     has_markers: bool,
+    /// A request with it went unanswered. A later zero point would then read as a reset, and count its values twice.
+    may_have_arrived: bool,
     /// When the first of the unsent snapshots that led to this one was queued.
     unsent_since: Time,
 }
@@ -45,11 +47,15 @@ impl Snapshot {
             return;
         }
         self.unsent_since = old.unsent_since;
-        if !old.has_markers || Time::now().since(old.unsent_since) > MARKERS_MATTER {
-            return;
-        }
-        if let (Ok(mut new), Ok(old)) = (Request::decode(merge(&self.parts)), Request::decode(merge(&old.parts))) {
-            markers::inherit(&mut new, old);
+        if old.has_markers
+            && let (Ok(mut new), Ok(unsent)) = (Request::decode(merge(&self.parts)), Request::decode(merge(&old.parts)))
+        {
+            if !old.may_have_arrived {
+                markers::inherit_zeros(&mut new, &unsent);
+            }
+            if Time::now().since(old.unsent_since) <= MARKERS_MATTER {
+                markers::inherit_ends(&mut new, unsent);
+            }
             self.has_markers = markers::has_markers(&new);
             self.parts = encoder.batches(&Payload::Metrics(new)).0;
         }
@@ -72,7 +78,8 @@ impl Snapshots {
             return true;
         }
         self.discard_disowned();
-        let mut new = Snapshot { of: of.clone(), parts, has_markers, unsent_since: Time::now() };
+        let mut new =
+            Snapshot { of: of.clone(), parts, has_markers, may_have_arrived: false, unsent_since: Time::now() };
         let name = of.identity.instance();
         if let Some(old) = self.instances.get_mut(name).and_then(|instance| instance.take_waiting(of.producer)) {
             new.succeed(old, &self.encoder);
@@ -124,9 +131,10 @@ impl Snapshots {
     }
 
     /// Puts back what was not sent, unless a newer snapshot has come meanwhile.
-    pub fn end(&mut self, name: &str) {
+    pub fn end(&mut self, name: &str, may_have_arrived: bool) {
         let Some(instance) = self.instances.get_mut(name) else { return };
-        for old in std::mem::take(&mut instance.sending).into_iter().rev() {
+        for mut old in std::mem::take(&mut instance.sending).into_iter().rev() {
+            old.may_have_arrived |= may_have_arrived;
             match instance.waiting.iter_mut().find(|new| new.of.producer == old.of.producer) {
                 Some(new) => new.succeed(old, &self.encoder),
                 None => instance.waiting.insert(0, old),
@@ -155,6 +163,7 @@ mod tests {
     use super::super::encoding::Encoding;
     use super::*;
     use crate::model::attributes::text;
+    use crate::model::counter::Counter;
     use crate::pipeline::identity::Identity;
     use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
     use crate::pipeline::testing::points;
@@ -179,6 +188,10 @@ mod tests {
                 let attributes = vec![text("n", &name.to_string())];
                 self.writer.gauge(&self.identity, &MetricInfo::new("m", "", ""), attributes, *value);
             }
+            self.push();
+        }
+
+        fn push(&mut self) {
             for telemetry in self.writer.finish() {
                 let Payload::Metrics(request) = &telemetry.payload else { unreachable!() };
                 let (parts, of) = (ENCODER.batches(&telemetry.payload).0, telemetry.snapshot.unwrap());
@@ -219,13 +232,30 @@ mod tests {
                         producer.write(&truth);
                     }
                 }
-                producer.snapshots.end("a");
+                producer.snapshots.end("a", false);
                 assert!(producer.snapshots.usage().items <= 30, "each series waits at most once");
             }
             producer.snapshots.begin("a");
             while producer.deliver(&mut backend) {}
             let expected = truth.iter().map(|(name, value)| (format!("m{{n={name}}}"), *value as f64)).collect();
             assert_eq!(backend, expected, "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_count_begins_at_zero_after_an_outage_unless_its_zero_may_have_arrived() {
+        for (may_have_arrived, expected) in [(false, &[0.0, 30.0][..]), (true, &[30.0])] {
+            let (mut producer, mut counter) = (Producer::new(), Counter::new(Time::now()));
+            for value in [20, 25, 30] {
+                producer.snapshots.end("a", may_have_arrived);
+                counter.value = value;
+                producer.writer.begin(Time::now());
+                producer.writer.counter(&producer.identity, &MetricInfo::new("m", "", ""), Vec::new(), &mut counter);
+                producer.push();
+                producer.snapshots.begin("a");
+            }
+            let sent = Payload::Metrics(Request::decode(merge(&producer.snapshots.next("a", 9999))).unwrap());
+            assert_eq!(points(&sent.into()).into_iter().filter_map(|(_, value)| value).collect::<Vec<_>>(), expected);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The latest point of each series, kept encoded until a scrape asks for it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,6 +16,7 @@ use super::Config;
 use crate::model::attributes::{SERVICE_INSTANCE, SERVICE_NAME, find, value_of};
 use crate::pipeline::board::Status;
 use crate::pipeline::identity::Identity;
+use crate::pipeline::markers;
 use crate::pipeline::snapshot::END_MARKER;
 use crate::pipeline::telemetry::{Payload, Telemetry};
 use crate::support::exposition::{self, ORIGINAL_TYPE, Page, Type};
@@ -29,13 +31,22 @@ pub struct Store {
     config: Config,
     status: Status,
     /// The agent's own counts, by instance and producer.
-    snapshots: BTreeMap<(String, u32), (Arc<Identity>, Vec<u8>)>,
+    snapshots: BTreeMap<(String, u32), Snapshot>,
+    /// The first scrape has no earlier one to be compared with, so it needs no zeros.
+    was_scraped: bool,
     /// The first identity that is not a node's. While there is no second, its series need no `instance` label.
     sole: Option<String>,
     has_several: bool,
     forwarded: HashMap<u128, Forwarded>,
     forwarded_bytes: usize,
     last_sweep: Instant,
+}
+
+struct Snapshot {
+    identity: Arc<Identity>,
+    encoded: Vec<u8>,
+    /// It may have new counts, which the next scrape reads as zero.
+    owes_zeros: bool,
 }
 
 struct Forwarded {
@@ -59,6 +70,7 @@ impl Store {
             config,
             status,
             snapshots: BTreeMap::new(),
+            was_scraped: false,
             sole: None,
             has_several: false,
             forwarded: HashMap::new(),
@@ -77,7 +89,13 @@ impl Store {
         };
         let (identity, instance) = (snapshot.identity.clone(), snapshot.identity.instance());
         self.has_several |= !identity.is_node() && self.sole.get_or_insert_with(|| instance.to_owned()) != instance;
-        self.snapshots.insert((instance.to_owned(), snapshot.producer), (identity, request.encode_to_vec()));
+        let (key, mut request) = ((instance.to_owned(), snapshot.producer), Cow::Borrowed(request));
+        if let Some(old) = self.snapshots.get(&key).filter(|old| old.owes_zeros) {
+            let unscraped = ExportMetricsServiceRequest::decode(&old.encoded[..]).unwrap_or_default();
+            markers::inherit_zeros(request.to_mut(), &unscraped);
+        }
+        let owes_zeros = self.was_scraped && markers::has_markers(&request);
+        self.snapshots.insert(key, Snapshot { identity, encoded: request.encode_to_vec(), owes_zeros });
     }
 
     fn forward(&mut self, group: &ResourceMetrics, now: Instant) {
@@ -128,7 +146,7 @@ impl Store {
     }
 
     fn sweep(&mut self, now: Instant) {
-        self.snapshots.retain(|_, (identity, _)| identity.is_ours());
+        self.snapshots.retain(|_, snapshot| snapshot.identity.is_ours());
         self.forwarded.retain(|_, series| now.duration_since(series.arrived) < self.config.metric_expiration.0);
         self.forwarded_bytes = self.forwarded.values().map(Forwarded::bytes).sum();
         if self.forwarded_bytes < MAX_FORWARDED_BYTES / 10 * 9 {
@@ -146,8 +164,12 @@ impl Store {
     pub fn page(&mut self, now: Instant) -> String {
         self.sweep(now);
         let mut page = Page::default();
-        for (identity, encoded) in self.snapshots.values() {
-            for group in ExportMetricsServiceRequest::decode(&encoded[..]).unwrap_or_default().resource_metrics {
+        for Snapshot { identity, encoded, owes_zeros } in self.snapshots.values() {
+            let mut request = ExportMetricsServiceRequest::decode(&encoded[..]).unwrap_or_default();
+            if *owes_zeros {
+                markers::prefer_zeros(&mut request);
+            }
+            for group in request.resource_metrics {
                 let mut labels = self.common_labels(&group);
                 if identity.is_node() || self.has_several {
                     labels.push(("instance".to_owned(), identity.instance().to_owned()));
@@ -156,6 +178,8 @@ impl Store {
                 metrics.for_each(|metric| self.show(&mut page, metric, &labels));
             }
         }
+        self.snapshots.values_mut().for_each(|snapshot| snapshot.owes_zeros = false);
+        self.was_scraped = true;
         // Oldest first, so that the newest stands where two series translate to one.
         let mut forwarded: Vec<_> = self.forwarded.iter().collect();
         forwarded.sort_unstable_by_key(|(key, series)| (series.arrived, **key));
@@ -227,6 +251,7 @@ mod tests {
 
     use super::*;
     use crate::model::attributes::text;
+    use crate::model::counter::Counter;
     use crate::pipeline::board::Class;
     use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
     use crate::support::{otlp_json, yaml};
@@ -258,6 +283,19 @@ mod tests {
         );
         assert_eq!(count(&mut store, &mut writer, &[&a, &b]).len(), 2);
         assert_eq!(count(&mut store, &mut writer, &[]), [""; 0]);
+    }
+
+    #[test]
+    fn a_count_that_begins_between_two_scrapes_is_scraped_as_zero_first() {
+        let (mut store, mut writer) = (store("{}"), SnapshotWriter::default());
+        let (identity, mut counter) = (Identity::host(None, Default::default()), Counter::new(Default::default()));
+        assert_eq!(samples(&mut store, Instant::now()), [""; 0]);
+        for value in [20, 25] {
+            counter.value = value;
+            writer.counter(&identity, &MetricInfo::new("m", "", ""), Vec::new(), &mut counter);
+            writer.finish().iter().for_each(|snapshot| store.push(snapshot, Instant::now()));
+        }
+        assert_eq!([(); 2].map(|()| samples(&mut store, Instant::now())), [["m_total 0"], ["m_total 25"]]);
     }
 
     #[test]

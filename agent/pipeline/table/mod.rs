@@ -53,6 +53,9 @@ pub struct Table {
     other_holders: HashMap<Slot, Vec<(WatchId, bool)>>,
     /// UIDs that are not UUIDs.
     uid_texts: HashMap<Slot, Text>,
+    /// The paths of kcp's logical clusters by id, for objects that tell only the id, and the id that each slot names.
+    cluster_paths: HashMap<Text, Text>,
+    named_clusters: HashMap<Slot, Text>,
     hasher: DefaultHashBuilder,
 }
 
@@ -85,6 +88,15 @@ impl Table {
 
     /// The object's slot, and whether any parsed field differs from last time.
     pub(super) fn apply(&mut self, watch: &Watch, object: &Object) -> (Slot, bool) {
+        let (slot, changed) = self.update(watch, object);
+        if let Some((id, path)) = object.names_logical_cluster(&watch.scope.kind).filter(|_| changed) {
+            self.cluster_paths.insert(id.into(), path.into());
+            self.named_clusters.insert(slot, id.into());
+        }
+        (slot, changed)
+    }
+
+    fn update(&mut self, watch: &Watch, object: &Object) -> (Slot, bool) {
         let fingerprint = object.fingerprint(&self.hasher);
         let Some(slot) = self.find(watch.scope.id, object.uid()) else {
             return (self.insert(watch, object, fingerprint), true);
@@ -163,6 +175,9 @@ impl Table {
         self.families.release(record.family);
         self.other_holders.remove(&slot);
         self.uid_texts.remove(&slot);
+        if let Some(id) = self.named_clusters.remove(&slot) {
+            self.cluster_paths.remove(&id);
+        }
         self.free.push(slot);
     }
 
@@ -203,7 +218,7 @@ impl<'t> Entry<'t> {
     }
 
     pub fn logical_cluster(&self) -> &'t str {
-        &self.family.logical_cluster
+        self.table.cluster_paths.get(&self.family.logical_cluster).unwrap_or(&self.family.logical_cluster)
     }
 
     pub fn name(&self) -> Text {

@@ -99,6 +99,9 @@ impl Ledger {
         let (writer, table, now) = (&mut self.writer, cx.table, cx.now);
         writer.begin(now);
         self.rows.report(&table.coverage, now, |line| {
+            if line.scope.kind.is_event() && line.row.0 == [None; 5] {
+                return;
+            }
             for health in Health::ALL {
                 let attributes = || line.scope.attributes(line.namespace, &[("health", health.name())]);
                 if let Some(count) = line.row.0[health as usize].or(line.fill_zeros.then_some(0)) {

@@ -18,14 +18,14 @@ use serde::Deserialize;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
-use crate::model::value::{Text, Value};
+use crate::model::value::Text;
 use crate::model::verdict::{Health, Verdict};
 use crate::pipeline::component::Setup;
 use crate::pipeline::processor::{Context, Facts, Flow, Processor, Removal, Sighting};
 use crate::pipeline::table::{Entry, Slot};
 use crate::pipeline::timers::Timers;
 use crate::pipeline::watch::{Demand, Watch, WatchId};
-use crate::rules::{Judge, Judgement, RuleSet, Sources};
+use crate::rules::{Evaluation, History, Judge, Look, RuleSet, Sources};
 use crate::support::config::Names;
 use crate::support::units::{GoDuration, Interval};
 use crate::support::yaml::Located;
@@ -59,12 +59,6 @@ impl Default for Config {
     }
 }
 
-/// A grace period, or a timeout on Progressing. It is kept after its end, for as long as its cause lasts.
-struct Wait {
-    since: Time,
-    then: Verdict,
-}
-
 struct HealthProcessor {
     config: Config,
     keeps_all_messages: bool,
@@ -74,8 +68,9 @@ struct HealthProcessor {
     judges: BTreeMap<WatchId, Rc<Judge>>,
     warned: BTreeSet<String>,
     ledger: Ledger,
-    waits: BTreeMap<Slot, Wait>,
-    wait_ends: Timers<Slot>,
+    /// Only for objects whose verdict depends on time or on earlier states.
+    histories: BTreeMap<Slot, History>,
+    next_changes: Timers<Slot>,
     /// Objects whose evaluation read the clock: the only ones whose fields are kept.
     timed: BTreeMap<Slot, (Object, Rc<Judge>)>,
 }
@@ -92,62 +87,66 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>
         judges: BTreeMap::new(),
         warned: BTreeSet::new(),
         ledger: Ledger::default(),
-        waits: BTreeMap::new(),
-        wait_ends: Timers::default(),
+        histories: BTreeMap::new(),
+        next_changes: Timers::default(),
         timed: BTreeMap::new(),
     }))
 }
 
 impl HealthProcessor {
+    /// An Event is a report about another object, and has a health only if a rule of the user's gives it one.
+    fn judge(&self, kind: &Kind) -> Option<Judge> {
+        let timeout = self.config.progressing_timeout.map(|timeout| timeout.0);
+        let judge = self.rules.judge(kind).or_progressing_timeout(timeout);
+        (!kind.is_event() || judge.has_users_rule()).then_some(judge)
+    }
+
     /// Returns whether the evaluation read the clock.
     fn evaluate(&mut self, entry: &Entry, object: &Object, judge: &Judge, cx: &mut Context) -> bool {
-        let Judgement { mut verdict, later, read_clock, failed, .. } = judge.judge(object, cx.now, false);
+        let now = cx.now;
+        let look = if self.ledger.verdict(entry.slot).is_none() { Look::First } else { Look::Further };
+        let mut history = self.histories.remove(&entry.slot).unwrap_or_default();
+        let Evaluation { verdict, read_clock, failed } = judge.follow(object, now, look, &mut history);
         if failed {
             cx.out.mark_failed();
         }
-        let (now, is_new) = (cx.now, self.ledger.verdict(entry.slot).is_none());
-        // Only the object can tell how long a state has lasted that began before it was first seen.
-        let began = || {
-            if is_new { unwell_since(object).map_or(now, |time| time.min(now)) } else { now }
-        };
+        self.record(entry, verdict, history, || look.state_began(object, now), cx);
+        read_clock
+    }
 
-        let previous = self.waits.remove(&entry.slot);
-        self.wait_ends.cancel(entry.slot);
-        if let Some(later) = later {
-            let goes_on = previous
-                .filter(|wait| (wait.then.health, &wait.then.reason) == (later.verdict.health, &later.verdict.reason));
-            let since = later.since.or(goes_on.map(|wait| wait.since)).unwrap_or_else(began);
-            if now >= since + later.after {
-                verdict = later.verdict.clone();
-            } else {
-                self.wait_ends.set(entry.slot, since + later.after);
-            }
-            self.waits.insert(entry.slot, Wait { since, then: later.verdict });
+    fn forget(&mut self, entry: &Entry) {
+        self.ledger.remove(entry);
+        self.histories.remove(&entry.slot);
+        self.next_changes.cancel(entry.slot);
+        self.timed.remove(&entry.slot);
+    }
+
+    fn record(
+        &mut self,
+        entry: &Entry,
+        mut verdict: Verdict,
+        mut history: History,
+        since: impl FnOnce() -> Time,
+        cx: &mut Context,
+    ) {
+        match history.next_change(cx.now) {
+            Some(time) => self.next_changes.set(entry.slot, time),
+            None => self.next_changes.cancel(entry.slot),
+        }
+        if history.prune(cx.now) {
+            self.histories.insert(entry.slot, history);
         }
         // Without their messages, the verdicts of healthy objects are few, and shared.
         if verdict.health == Health::Healthy && !self.keeps_all_messages {
             verdict.message = Text::default();
         }
-        self.ledger.set(entry, verdict, began, cx);
-        read_clock
+        self.ledger.set(entry, verdict, since, cx);
     }
-}
-
-/// When an object that is not healthy became so, if it shows that. Its creation or an unrelated condition could be months
-/// older, and would end every wait at once.
-fn unwell_since(object: &Object) -> Option<Time> {
-    let is_unmet = |condition: &Value| condition.get("status").truth() != Some(true);
-    let newest = object.last_transition();
-    let shows_it = object
-        .conditions()
-        .iter()
-        .any(|condition| is_unmet(condition) && condition.get("lastTransitionTime").time() == newest);
-    if object.status().is_null() { object.created() } else { newest.filter(|_| shows_it) }
 }
 
 impl Processor for HealthProcessor {
     fn demand(&self, kind: &Kind, demand: &mut Demand) {
-        let judge = self.rules.judge(kind);
+        let Some(judge) = self.judge(kind) else { return };
         judge.select(&mut demand.fields);
         demand.fields.add_dotted(&["status.conditions.lastTransitionTime", "status.conditions.status"]);
         demand.revision = demand.revision.rotate_left(1) ^ judge.digest();
@@ -155,8 +154,10 @@ impl Processor for HealthProcessor {
 
     fn list_began(&mut self, watch: &Watch, _: &mut Context) {
         let kind = &watch.scope.kind;
-        let timeout = self.config.progressing_timeout.map(|timeout| timeout.0);
-        self.judges.insert(watch.id, Rc::new(self.rules.judge(kind).or_progressing_timeout(timeout)));
+        match self.judge(kind) {
+            Some(judge) => self.judges.insert(watch.id, Rc::new(judge)),
+            None => self.judges.remove(&watch.id),
+        };
         if let Some(rule) =
             self.rules.only_for_other_version(kind).filter(|rule| self.warned.insert(rule.origin.clone()))
         {
@@ -171,7 +172,10 @@ impl Processor for HealthProcessor {
     }
 
     fn applied(&mut self, Sighting { entry, object, watch, .. }: &Sighting, cx: &mut Context) -> Flow {
-        let Some(judge) = self.judges.get(&watch.id).cloned() else { return Flow::Pass };
+        let Some(judge) = self.judges.get(&watch.id).cloned() else {
+            self.forget(entry);
+            return Flow::Pass;
+        };
         if self.evaluate(entry, object, &judge, cx) {
             self.timed.insert(entry.slot, ((*object).clone(), judge));
         } else {
@@ -181,10 +185,7 @@ impl Processor for HealthProcessor {
     }
 
     fn removed(&mut self, Removal { entry, .. }: &Removal, _: &mut Context) {
-        self.ledger.remove(entry);
-        self.waits.remove(&entry.slot);
-        self.wait_ends.cancel(entry.slot);
-        self.timed.remove(&entry.slot);
+        self.forget(entry);
     }
 
     fn watch_closed(&mut self, watch: WatchId, _: &mut Context) {
@@ -197,9 +198,10 @@ impl Processor for HealthProcessor {
             self.warned.clear();
             cx.out.change_demand();
         }
-        for (end, slot) in self.wait_ends.take_due(cx.now, |slot| cx.table.entry(slot).is_current(cx.now)) {
-            if let Some(wait) = self.waits.get(&slot) {
-                self.ledger.set(&cx.table.entry(slot), wait.then.clone(), || end, cx);
+        for (due, slot) in self.next_changes.take_due(cx.now, |slot| cx.table.entry(slot).is_current(cx.now)) {
+            let history = self.histories.remove(&slot).unwrap_or_default();
+            if let Some(verdict) = history.verdict(cx.now).cloned() {
+                self.record(&cx.table.entry(slot), verdict, history, || due, cx);
             }
         }
     }

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::pipeline::testing::{Rig, build, stamp};
+use crate::pipeline::testing::{Rig, at, build, stamp};
 
 const OBJECTS: &str = "kubevitals.health.objects";
 
@@ -74,4 +74,51 @@ fn the_capped_gauge_takes_degraded_first_and_progressing_late() {
     assert_eq!(["health=Degraded", "health=Unknown", "health=Progressing"].map(series), [Some(1.0), Some(1.0), None]);
     rig.advance(500.0);
     assert_eq!((series("health=Progressing"), rig.sum(OBJECTS, &[])), (None, Some(4.0)));
+}
+
+#[test]
+fn dates_change_a_verdict_on_time_and_keep_no_object() {
+    let checks = "checks:
+  - {when: status.state == 'crashed', until: status.expires, health: Degraded, reason: Recent}
+  - {when: status.state == 'valid', from: status.expires, health: Degraded, reason: Expired}
+  - {when: 'true', from: status.absent, health: Unknown}
+  otherwise: Healthy";
+    let (rig, _rules) = rig("interval: 1h", checks);
+    rig.watch("a.io/v1", "Widget", &[widget("a", "crashed"), widget("b", "valid")]);
+    [99.0, 100.0].into_iter().for_each(|time| rig.advance(time));
+    let changes: Vec<_> = rig.logs().iter().map(|log| log.time_unix_nano).zip(rig.log_bodies()).collect();
+    let expected = [
+        (0.0, "Widget a is Degraded: Recent"),
+        (100.0, "Widget a is Healthy"),
+        (100.0, "Widget b is Degraded: Expired"),
+    ];
+    assert_eq!(changes, expected.map(|(time, body)| (at(time).nanos(), body.to_owned())));
+}
+
+#[test]
+fn a_verdict_outlasts_its_check_unless_an_earlier_check_is_true() {
+    let checks = "checks:
+  - {when: status.state == 'paused', health: Suspended}
+  - {when: status.state == 'down', health: Degraded, recovery: 1m}
+  otherwise: Healthy";
+    let (rig, _rules) = rig("", checks);
+    let watch = rig.watch("a.io/v1", "Widget", &[widget("w", "down")]);
+    let mut counts = Vec::new();
+    for (time, state) in [(10.0, "up"), (69.0, "down"), (70.0, "paused"), (71.0, "up"), (129.0, "up"), (130.0, "up")] {
+        rig.advance(time);
+        rig.apply(&watch, &widget("w", state));
+        counts.push(degraded(&rig));
+    }
+    assert_eq!(counts, [1.0, 1.0, 0.0, 1.0, 1.0, 0.0]);
+}
+
+#[test]
+fn events_are_judged_only_by_a_rule_that_names_them() {
+    let event = [json!({"metadata": {"name": "e"}})];
+    let (rig, _rules) =
+        rig("", "otherwise: Healthy\n- {apiVersion: events.k8s.io/*, kind: Event, otherwise: Degraded}");
+    rig.watch("v1", "Event", &event);
+    assert_eq!(rig.sum(OBJECTS, &[]), None);
+    rig.watch("events.k8s.io/v1", "Event", &event);
+    assert_eq!(degraded(&rig), 1.0);
 }

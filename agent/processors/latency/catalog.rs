@@ -16,7 +16,8 @@ use crate::support::embedded;
 use crate::support::yaml::{self, Error, Located};
 
 /// Each takes one bit per object.
-pub const MAX_PER_KIND: usize = 8;
+const MAX_PER_KIND: usize = u16::BITS as usize;
+const MAX_USERS_PER_KIND: usize = 6;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -79,9 +80,8 @@ impl Catalog {
         if siblings.iter().any(|other| other.config.name == config.name) {
             return Err(config.error(format!("the lifecycle `{}` is defined twice for one kind", config.name)));
         }
-        // Two places stay free for the built-in ones.
-        if siblings.len() >= MAX_PER_KIND - 2 {
-            return Err(config.error(format!("a kind can have at most {} lifecycles of your own", MAX_PER_KIND - 2)));
+        if siblings.len() >= MAX_USERS_PER_KIND {
+            return Err(config.error(format!("a kind can have at most {MAX_USERS_PER_KIND} lifecycles of your own")));
         }
         self.definitions.push(Definition { patterns, config, compiled });
         Ok(())

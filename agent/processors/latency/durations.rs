@@ -8,6 +8,7 @@ use super::ids::TraceId;
 use super::run::Outcome;
 use super::spans::Measured;
 use crate::model::attributes::{overflow, text};
+use crate::model::counter::Counter;
 use crate::model::histogram::{Bounds, Histogram, SpanRef};
 use crate::model::time::Time;
 use crate::model::value::Text;
@@ -41,7 +42,7 @@ type Key = (Arc<str>, Arc<str>, Outcome, Detail);
 struct Series {
     objects: u32,
     histograms: BTreeMap<Key, (Histogram, Time)>,
-    invalid: BTreeMap<(Arc<str>, Arc<str>), (Time, u64)>,
+    invalid: BTreeMap<(Arc<str>, Arc<str>), Counter>,
 }
 
 impl Row for Series {
@@ -85,7 +86,8 @@ impl Durations {
     ) {
         let mut row = self.rows.at(scope.id, namespace(scope, in_namespace));
         if !sample.is_valid {
-            row.invalid.entry((lifecycle.clone(), sample.stage.clone())).or_insert((now, 0)).1 += 1;
+            row.invalid.entry((lifecycle.clone(), sample.stage.clone())).or_insert_with(|| Counter::new(now)).value +=
+                1;
             return;
         }
         let mut key = (lifecycle.clone(), sample.stage.clone(), sample.outcome, detail.clone());
@@ -125,9 +127,9 @@ impl Durations {
                 series += usize::from(*detail != Detail::Overflow);
                 writer.histogram(&line.scope.identity, &DURATION, attributes, histogram);
             }
-            for ((lifecycle, stage), (start, count)) in &line.row.invalid {
+            for ((lifecycle, stage), counter) in &mut line.row.invalid {
                 let attributes = line.scope.attributes(line.namespace, &[("lifecycle", lifecycle), ("stage", stage)]);
-                writer.counter(&line.scope.identity, &INVALID, attributes, *start, *count);
+                writer.counter(&line.scope.identity, &INVALID, attributes, counter);
             }
         });
         self.series = series;

@@ -1,46 +1,52 @@
 //! Kubernetes Events, as notes on the spans of the objects that they are about.
 
+use super::milestone::Reached;
+use super::run::Mark;
 use crate::model::attributes::clip;
 use crate::model::fields::FieldSet;
-use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::uid::Uid;
 use crate::model::value::{Text, Value};
+use crate::pipeline::processor::Arrival;
 
-const MAX_PER_RUN: usize = 16;
+const MAX_PER_RUN: usize = 48;
 const MAX_MESSAGE_BYTES: usize = 512;
 
 #[derive(Clone)]
 pub struct Note {
     pub about: Uid,
+    /// The container that it is about, or "".
+    pub container: Text,
     pub time: Time,
+    pub mark: Mark,
     pub reason: Text,
     pub message: Text,
     pub is_warning: bool,
     event: Uid,
 }
 
-pub fn is_event(kind: &Kind) -> bool {
-    kind.name == "Event" && matches!(kind.group.as_str(), "" | "events.k8s.io")
-}
-
 pub fn select(fields: &mut FieldSet) {
     fields.add_dotted(&["involvedObject.uid", "regarding.uid", "reason", "message", "note", "type"]);
+    fields.add_dotted(&["involvedObject.fieldPath", "regarding.fieldPath"]);
     fields.add_dotted(&["eventTime", "firstTimestamp", "deprecatedFirstTimestamp"]);
 }
 
 impl Note {
     /// Reads either API's form.
-    pub fn of(event: &Object, now: Time) -> Option<Self> {
+    pub fn of(event: &Object, arrival: Arrival, now: Time) -> Option<Self> {
         let first = |keys: &[&str]| keys.iter().map(|key| event.root().get(key)).find(|value| !value.is_null());
         let text = |keys: &[&str]| Text::from(clip(first(keys).map_or("", Value::str), MAX_MESSAGE_BYTES));
+        let about = first(&["involvedObject", "regarding"])?;
+        // Such as `spec.containers{app}`.
+        let container = about.get("fieldPath").str().split(['{', '}']).nth(1).unwrap_or_default();
+        let time = first(&["eventTime", "firstTimestamp", "deprecatedFirstTimestamp"]).and_then(Value::time);
+        let time = time.or(event.created()).unwrap_or(now);
         Some(Self {
-            about: Uid::new(first(&["involvedObject", "regarding"])?.get("uid").str()),
-            time: first(&["eventTime", "firstTimestamp", "deprecatedFirstTimestamp"])
-                .and_then(Value::time)
-                .or(event.created())
-                .unwrap_or(now),
+            about: Uid::new(about.get("uid").str()),
+            container: clip(container, MAX_MESSAGE_BYTES).into(),
+            time,
+            mark: Mark::new(Reached(Some(time)), arrival, now),
             reason: text(&["reason"]),
             message: text(&["message", "note"]),
             is_warning: text(&["type"]) == "Warning",

@@ -3,26 +3,38 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::durations::Detail;
 use super::ids::RunId;
 use super::lifecycle::Lifecycle;
 use super::milestone::{Reached, View};
 use super::open::{Key, Open, Place};
 use super::run::{Mark, Outcome, Run, ending};
-use super::traces::{Placement, Search};
+use super::traces::{Otherwise, Placement, Search};
 use super::{LatencyProcessor, TEMPLATE_HASH};
 use crate::model::object::Object;
 use crate::model::time::Time;
+use crate::model::uid::Uid;
 use crate::model::value::Text;
 use crate::pipeline::processor::{Arrival, Context};
-use crate::pipeline::table::{Entry, Slot};
+use crate::pipeline::table::Entry;
 use crate::support::cel::{Expression, Input};
 
 /// An object that enters a selector later than this after its lifecycle's end has been measured elsewhere, or never.
 const JUST_FINISHED: Duration = Duration::from_secs(5);
 
+/// Far more than a list of clusters takes.
+const MAX_SUBJECT_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
 pub struct Occurrence {
+    /// What its run is called by.
+    name: Text,
+    /// The latest value of `occurrence`. It differs from `name` after a repeat that changed nothing.
     value: Text,
+    /// A hash of what `only_if_changed` gave.
+    subject: Option<u64>,
     seen: Time,
     previous_seen: Time,
 }
@@ -38,9 +50,18 @@ pub struct Look<'a> {
 }
 
 fn text_of<'a>(expression: &'a Expression, input: &Input<'a>) -> Text {
+    longer_text_of(expression, input, 256).into()
+}
+
+fn longer_text_of<'a>(expression: &'a Expression, input: &Input<'a>, max_bytes: usize) -> String {
     let mut text = String::new();
-    expression.evaluate(input).iter().for_each(|value| value.write(&mut text, 256));
-    text.into()
+    expression.evaluate(input).iter().for_each(|value| value.write(&mut text, max_bytes));
+    text
+}
+
+/// A lifecycle's end by the object's own timestamp lies before this instance began to watch.
+fn predates_watch(end: Option<Time>, entry: &Entry, cx: &Context) -> bool {
+    end.is_some_and(|end| end.seconds() < cx.table.coverage.opened(entry.scope().id).seconds())
 }
 
 impl LatencyProcessor {
@@ -56,15 +77,25 @@ impl LatencyProcessor {
             let mut occurrence = Text::default();
             if let Some(expression) = &lifecycle.occurrence {
                 occurrence = text_of(expression, &view.input);
-                match self.follow_occurrence((look.entry.slot, index), &occurrence, cx.now) {
-                    None => continue,
-                    Some((true, previous_seen)) => {
-                        let is_skipped = lifecycle.repeats_only && previous_seen == Time::default();
-                        taken = taken & !(1 << index) | u8::from(is_skipped) << index;
-                        view.not_before = previous_seen;
-                    }
-                    Some((false, previous_seen)) => view.not_before = previous_seen,
+                if occurrence.is_empty() {
+                    continue;
                 }
+                let last = self.occurrences.entry((look.entry.slot, index)).or_default();
+                if last.value != occurrence {
+                    let subject = lifecycle.only_if_changed.as_ref();
+                    let subject =
+                        subject.map(|it| xxh3_64(longer_text_of(it, &view.input, MAX_SUBJECT_BYTES).as_bytes()));
+                    if subject.is_some() && subject == last.subject {
+                        // Nothing has changed, so the occurrence before goes on.
+                        last.value.clone_from(&occurrence);
+                    } else {
+                        let is_skipped = lifecycle.repeats_only && last.value.is_empty();
+                        taken = taken & !(1 << index) | u16::from(is_skipped) << index;
+                        let (value, seen) = (occurrence.clone(), Time::from_seconds(cx.now.seconds()));
+                        *last = Occurrence { name: value.clone(), value, subject, seen, previous_seen: last.seen };
+                    }
+                }
+                (occurrence, view.not_before) = (last.name.clone(), last.previous_seen);
             }
             self.advance(lifecycle, &occurrence, &view, look, cx);
             if taken & 1 << index == 0 && self.begin(lifecycle, occurrence, &view, look, cx) {
@@ -72,24 +103,6 @@ impl LatencyProcessor {
             }
         }
         self.taken.insert(look.entry.slot, taken);
-    }
-
-    /// Whether the occurrence is a new one, and when the one before was first seen. `None` while there is none.
-    fn follow_occurrence(&mut self, key: (Slot, usize), value: &Text, now: Time) -> Option<(bool, Time)> {
-        if value.is_empty() {
-            return None;
-        }
-        let last = self.occurrences.entry(key).or_insert_with(|| Occurrence {
-            value: Text::default(),
-            seen: Time::default(),
-            previous_seen: Time::default(),
-        });
-        let is_new = last.value != *value;
-        if is_new {
-            *last =
-                Occurrence { value: value.clone(), seen: Time::from_seconds(now.seconds()), previous_seen: last.seen };
-        }
-        Some((is_new, last.previous_seen))
     }
 
     /// Takes the object's news into the run that is open for this lifecycle, if there is one.
@@ -104,6 +117,11 @@ impl LatencyProcessor {
         let is_ours = |(_, open): &(Key, &mut Open)| Rc::ptr_eq(&open.run.lifecycle, lifecycle);
         let Some((key, open)) = self.open.of(look.entry.uid(), look.entry.slot).find(is_ours) else { return };
         let ended = if open.occurrence == occurrence {
+            // It was found in a moment of trouble, and now shows that it had finished long before.
+            let end = || lifecycle.end.reached(view).and_then(|Reached(end)| end);
+            if open.was_listed && !occurrence.is_empty() && predates_watch(end(), look.entry, cx) {
+                return self.open.abandon(key);
+            }
             open.run.observe(lifecycle, view, look.arrival, cx.now);
             let ended = ending(lifecycle, view, open.start());
             note_reason(&mut open.run, lifecycle, view, ended.as_ref().map(|(outcome, _)| *outcome));
@@ -126,7 +144,10 @@ impl LatencyProcessor {
         cx: &mut Context,
     ) -> bool {
         let Some(start) = lifecycle.start.reached(view).map(|reached| Mark::new(reached, look.arrival, cx.now)) else {
-            return false;
+            // An occurrence that is over when it is found can't start any more, whatever its status shows later.
+            return look.arrival == Arrival::FirstList
+                && !occurrence.is_empty()
+                && lifecycle.end.reached(view).is_some();
         };
         let is_partial = start == Mark::Unknown;
         let (start, started) =
@@ -136,10 +157,9 @@ impl LatencyProcessor {
             _ if is_partial => ended.is_none() && lifecycle.children.is_some(),
             Some(_) if look.arrival == Arrival::FirstList => false,
             Some((_, Reached(end))) => {
-                let watched_since = Time::from_seconds(cx.table.coverage.opened(look.entry.scope().id).seconds());
                 let is_recent = !look.enters_selector || cx.now.since(end.unwrap_or(started)) < JUST_FINISHED;
                 is_recent
-                    && end.is_none_or(|end| end >= watched_since)
+                    && !predates_watch(*end, look.entry, cx)
                     && end.unwrap_or(cx.now).since(started) < lifecycle.timeout
             }
             None => cx.now.since(started) < lifecycle.timeout,
@@ -172,6 +192,7 @@ impl LatencyProcessor {
                 id,
                 slot,
                 occurrence,
+                was_listed: look.arrival == Arrival::FirstList,
                 place,
                 frame: Rc::default(),
                 children_key,
@@ -179,7 +200,7 @@ impl LatencyProcessor {
                 notes: Vec::new(),
                 ended: None,
             },
-            cx.now,
+            cx,
         );
         if let Some((outcome, reached)) = ended {
             self.open.end(key, outcome, Mark::new(reached, look.arrival, cx.now), cx);
@@ -197,13 +218,18 @@ impl LatencyProcessor {
         entry: &Entry,
         cx: &Context,
     ) -> Place {
-        let join = lifecycle
-            .parent
-            .as_ref()
-            .and_then(|join| Some((join, join.key(view.object, entry.owner().map(|owner| owner.uid))?)));
-        let Some((join, key)) = join else { return Place::Found(Placement::root(id, None)) };
-        let occurrence =
-            join.occurrence.as_ref().map(|expression| text_of(expression, &view.input)).unwrap_or_default();
+        let own_trace = Placement::root(id, None);
+        let Some(join) = &lifecycle.parent else { return Place::Found(own_trace) };
+        let text =
+            |expression: &'a Option<_>| expression.as_ref().map(|it| text_of(it, &view.input)).unwrap_or_default();
+        let occurrence = text(&join.occurrence);
+        if let Some(key) = Some(text(&join.uid)).filter(|uid| !uid.is_empty()).map(|uid| Uid::new(&uid)) {
+            let otherwise = Otherwise::Place(Placement::below_root(RunId::new(key, &lifecycle.name, &occurrence)));
+            return Place::Seeking(Search { key, occurrence, start, otherwise });
+        }
+        let Some(key) = join.key(view.object, entry.owner().map(|owner| owner.uid)) else {
+            return Place::Found(own_trace);
+        };
         let owner = entry.owner().filter(|_| join.labels.is_empty());
         let mut candidates = cx.table.coverage.scopes().filter(|scope| {
             scope.identity.is_node() == entry.scope().identity.is_node()
@@ -212,7 +238,8 @@ impl LatencyProcessor {
         let takes_children =
             |lifecycles: &Rc<[Rc<Lifecycle>]>| lifecycles.iter().any(|lifecycle| lifecycle.children.is_some());
         if candidates.any(|scope| self.lifecycles.get(&scope.id).is_none_or(takes_children)) {
-            return Place::Seeking(Search { key, occurrence, start });
+            let otherwise = if join.required { Otherwise::DropIfOwned } else { Otherwise::Place(own_trace) };
+            return Place::Seeking(Search { key, occurrence, start, otherwise });
         }
         let link =
             owner.and_then(|owner| Some(RunId::new(owner.uid, self.catalog.parent_name(&owner.kind)?, &occurrence)));

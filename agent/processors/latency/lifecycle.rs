@@ -6,13 +6,14 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::milestone::{Milestone, MilestoneConfig, Moment, expression};
+use super::milestone::{Milestone, MilestoneConfig, Moment};
+use super::parts::{Part, PartConfig};
 use crate::model::fields::FieldSet;
 use crate::model::kind::KindPattern;
 use crate::model::object::Object;
 use crate::model::uid::Uid;
-use crate::support::cel::{Expression, Template};
-use crate::support::config::Names;
+use crate::support::cel::{Expression, Template, Variables};
+use crate::support::config::{Names, Ordered};
 use crate::support::units::GoDuration;
 use crate::support::yaml::{Error, Located};
 
@@ -29,6 +30,9 @@ pub struct LifecycleConfig {
     /// Switches a built-in lifecycle off.
     #[serde(default)]
     pub disabled: bool,
+    /// CEL expressions that later variables and all other CEL of this lifecycle can use by name.
+    #[serde(default)]
+    variables: Ordered<Located<String>>,
     /// By default `creation`.
     start: Option<MilestoneConfig>,
     /// Its successful end. By default the end of the last stage.
@@ -48,9 +52,14 @@ pub struct LifecycleConfig {
     /// Leaves out the first occurrence that is seen, when another lifecycle covers it.
     #[serde(default)]
     repeats_only: bool,
+    /// CEL for what a repeat is about. An occurrence at which it is the same as at the one before is left out.
+    only_if_changed: Option<Located<String>>,
     /// The child spans.
     #[serde(default)]
     stages: Vec<Located<StageConfig>>,
+    /// Further spans, each under the stage in which it falls.
+    #[serde(default)]
+    parts: Vec<Located<PartConfig>>,
     /// Joins the trace of a lifecycle that is going on in the object's owner.
     parent: Option<Located<JoinConfig>>,
     /// Lets the lifecycles of owned objects join this one's trace.
@@ -84,7 +93,7 @@ struct StepsConfig {
     name: Option<String>,
     /// CEL for the time at which `item` started, or '' before then. By default the stage's start.
     started: Option<String>,
-    /// CEL for the time at which `item` finished, or '' before then.
+    /// CEL for the time at which `item` finished, or `true` if it has but does not say when, or '' before then.
     finished: Option<String>,
 }
 
@@ -95,6 +104,10 @@ struct JoinConfig {
     labels: Vec<String>,
     /// In `parent`: CEL for the parent's occurrence, where the child knows it.
     occurrence: Option<Located<String>>,
+    /// In `parent`: if the owner is watched and has no lifecycle going on, this one is not measured.
+    required: bool,
+    /// In `parent`: CEL for the UID of a parent that is no owner, and whose lifecycle of this name starts a trace.
+    uid: Option<Located<String>>,
     /// In `children`: the children can't know the occurrence, so links from other instances lead to a span that links here.
     signpost: bool,
 }
@@ -110,7 +123,9 @@ pub struct Lifecycle {
     pub timeout: Duration,
     pub occurrence: Option<Expression>,
     pub repeats_only: bool,
+    pub only_if_changed: Option<Expression>,
     pub stages: Vec<Stage>,
+    pub parts: Vec<Part>,
     pub parent: Option<Join>,
     pub children: Option<Join>,
 }
@@ -133,6 +148,8 @@ pub struct Steps {
 pub struct Join {
     pub labels: Vec<String>,
     pub occurrence: Option<Expression>,
+    pub required: bool,
+    pub uid: Option<Expression>,
     pub signpost: bool,
 }
 
@@ -149,37 +166,51 @@ impl LifecycleConfig {
 impl Lifecycle {
     pub fn compile(config: &Located<LifecycleConfig>, default_timeout: Duration) -> Result<Self, Error> {
         let end = config.end.as_ref().or_else(|| config.stages.last()?.end.as_ref());
-        let end = end.ok_or_else(|| config.error("a lifecycle needs an `end`, or a last stage that has one"))?;
+        if end.is_none() && config.failure.is_none() {
+            return Err(config.error("a lifecycle needs an `end`, or a last stage that has one"));
+        }
         for (position, stage) in config.stages.iter().enumerate() {
             if stage.name == "total" || config.stages[..position].iter().any(|earlier| earlier.name == stage.name) {
                 return Err(stage.error(format!("the stage name `{}` is taken", stage.name)));
             }
         }
-        let template =
-            |source: &Located<String>| Template::compile(source, &[]).map_err(|message| source.error(message));
+        for (position, part) in config.parts.iter().enumerate() {
+            let mut others =
+                config.stages.iter().map(|it| &it.name).chain(config.parts[..position].iter().map(|it| &it.name));
+            if part.name == "total" || others.any(|other| *other == part.name) {
+                return Err(part.error(format!("the name `{}` is taken", part.name)));
+            }
+        }
+        let variables = &Variables::compile(&config.variables)?;
+        let join = |config: &Option<Located<_>>| config.as_deref().map(|it| Join::compile(it, variables)).transpose();
+        let start = config.start.as_ref().unwrap_or(&MilestoneConfig::Moment(Moment::Creation));
         Ok(Self {
             name: config.name.as_str().into(),
-            start: Milestone::compile(config.start.as_ref().unwrap_or(&MilestoneConfig::Moment(Moment::Creation)))?,
-            end: Milestone::compile(end)?,
-            failure: config.failure.as_ref().map(Milestone::compile).transpose()?.unwrap_or_default(),
-            superseded: config.superseded.as_ref().map(Milestone::compile).transpose()?.unwrap_or_default(),
-            skip_when: config.skip_when.as_ref().map(expression).transpose()?,
-            reason: config.reason.as_ref().map(template).transpose()?.unwrap_or_default(),
+            start: Milestone::compile([start], variables)?,
+            end: Milestone::compile(end, variables)?,
+            failure: Milestone::compile(&config.failure, variables)?,
+            superseded: Milestone::compile(&config.superseded, variables)?,
+            skip_when: variables.optional(&config.skip_when)?,
+            reason: config.reason.as_ref().map(|reason| variables.template(reason)).transpose()?.unwrap_or_default(),
             timeout: config.timeout.map_or(default_timeout, |timeout| timeout.0),
-            occurrence: config.occurrence.as_ref().map(expression).transpose()?,
+            occurrence: variables.optional(&config.occurrence)?,
             repeats_only: config.repeats_only,
-            stages: config.stages.iter().map(|stage| Stage::compile(stage)).collect::<Result<_, _>>()?,
-            parent: config.parent.as_deref().map(Join::compile).transpose()?,
-            children: config.children.as_deref().map(Join::compile).transpose()?,
+            only_if_changed: variables.optional(&config.only_if_changed)?,
+            stages: config.stages.iter().map(|stage| Stage::compile(stage, variables)).collect::<Result<_, _>>()?,
+            parts: config.parts.iter().map(|part| Part::compile(part, variables)).collect::<Result<_, _>>()?,
+            parent: join(&config.parent)?,
+            children: join(&config.children)?,
         })
     }
 
     pub fn select(&self, fields: &mut FieldSet) {
         fields.add_dotted(&["metadata.deletionGracePeriodSeconds"]);
         let of_stages = self.stages.iter().flat_map(|stage| stage.start.iter().chain([&stage.end]));
+        let of_parts = self.parts.iter().flat_map(|part| [&part.start, &part.end]);
         [&self.start, &self.end, &self.failure, &self.superseded]
             .into_iter()
             .chain(of_stages)
+            .chain(of_parts)
             .for_each(|milestone| milestone.select(fields));
         self.reason.select(fields);
         let joins = || self.parent.iter().chain(&self.children);
@@ -187,15 +218,16 @@ impl Lifecycle {
         self.occurrence
             .iter()
             .chain(&self.skip_when)
+            .chain(&self.only_if_changed)
             .chain(steps)
-            .chain(joins().flat_map(|join| &join.occurrence))
+            .chain(joins().flat_map(|join| join.occurrence.iter().chain(&join.uid)))
             .for_each(|expression| expression.select(fields));
         joins().flat_map(|join| &join.labels).for_each(|label| fields.add(["metadata", "labels", label]));
     }
 }
 
 impl Stage {
-    fn compile(config: &StageConfig) -> Result<Self, Error> {
+    fn compile(config: &StageConfig, variables: &Variables) -> Result<Self, Error> {
         let steps = config.steps.as_ref().map(|steps| {
             let [started, finished] = [&steps.started, &steps.finished].map(|time| time.as_deref().unwrap_or("''"));
             let value = format!(
@@ -203,13 +235,13 @@ impl Stage {
                 *steps.each,
                 steps.name.as_deref().unwrap_or("item")
             );
-            let list = expression(&Located { line: steps.each.line, value })?;
+            let list = variables.expression(&Located { line: steps.each.line, value })?;
             Ok::<_, Error>(Steps { stage: steps.stage.clone(), list, have_own_start: steps.started.is_some() })
         });
         Ok(Self {
             name: config.name.as_str().into(),
-            start: config.start.as_ref().map(Milestone::compile).transpose()?,
-            end: config.end.as_ref().map(Milestone::compile).transpose()?.unwrap_or_default(),
+            start: config.start.as_ref().map(|start| Milestone::compile([start], variables)).transpose()?,
+            end: Milestone::compile(&config.end, variables)?,
             events: config.events.clone(),
             steps: steps.transpose()?,
         })
@@ -217,9 +249,15 @@ impl Stage {
 }
 
 impl Join {
-    fn compile(config: &JoinConfig) -> Result<Self, Error> {
-        let occurrence = config.occurrence.as_ref().map(expression).transpose()?;
-        Ok(Self { labels: config.labels.clone(), occurrence, signpost: config.signpost })
+    fn compile(config: &JoinConfig, variables: &Variables) -> Result<Self, Error> {
+        let (occurrence, uid) = (variables.optional(&config.occurrence)?, variables.optional(&config.uid)?);
+        Ok(Self {
+            labels: config.labels.clone(),
+            occurrence,
+            required: config.required,
+            uid,
+            signpost: config.signpost,
+        })
     }
 
     /// What parent and child have in common: a label's value, or else `uid`.

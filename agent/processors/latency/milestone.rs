@@ -10,7 +10,7 @@ use crate::model::fields::FieldSet;
 use crate::model::object::Object;
 use crate::model::path::FieldPath;
 use crate::model::time::Time;
-use crate::support::cel::{Expression, Input};
+use crate::support::cel::{Expression, Input, Variables};
 use crate::support::config::Names;
 use crate::support::yaml::{Error, Located};
 
@@ -103,28 +103,25 @@ pub struct View<'a> {
 /// A milestone has been reached, at this time if the object tells.
 pub struct Reached(pub Option<Time>);
 
-pub fn expression(source: &Located<String>) -> Result<Expression, Error> {
-    Expression::compile(source).map_err(|message| source.error(message))
-}
-
 impl Milestone {
-    pub fn compile(config: &MilestoneConfig) -> Result<Self, Error> {
-        let optional = |source: &Option<Located<String>>| source.as_ref().map(expression).transpose();
-        Ok(Self(match config {
-            MilestoneConfig::Moment(moment) => vec![Alternative::Moment(*moment)],
-            MilestoneConfig::Tests(tests) => vec![Alternative::Tests {
-                when: optional(&tests.when)?,
-                at: optional(&tests.at)?,
-                tests: tests.clone(),
-            }],
-            MilestoneConfig::FirstOf(all) => all
-                .iter()
-                .map(Self::compile)
-                .collect::<Result<Vec<_>, _>>()?
-                .into_iter()
-                .flat_map(|each| each.0)
-                .collect(),
-        }))
+    /// One that is not configured is never reached.
+    pub fn compile<'c>(
+        configs: impl IntoIterator<Item = &'c MilestoneConfig>,
+        variables: &Variables,
+    ) -> Result<Self, Error> {
+        let mut alternatives = Vec::new();
+        for config in configs {
+            match config {
+                MilestoneConfig::Moment(moment) => alternatives.push(Alternative::Moment(*moment)),
+                MilestoneConfig::Tests(tests) => alternatives.push(Alternative::Tests {
+                    when: variables.optional(&tests.when)?,
+                    at: variables.optional(&tests.at)?,
+                    tests: tests.clone(),
+                }),
+                MilestoneConfig::FirstOf(all) => alternatives.extend(Self::compile(all.as_slice(), variables)?.0),
+            }
+        }
+        Ok(Self(alternatives))
     }
 
     pub fn includes(&self, wanted: Moment) -> bool {

@@ -9,6 +9,7 @@ mod lifecycle;
 mod milestone;
 mod nesting;
 mod open;
+mod parts;
 mod run;
 mod spans;
 #[cfg(test)]
@@ -85,7 +86,7 @@ struct LatencyProcessor {
     catalog: Catalog,
     lifecycles: BTreeMap<ScopeId, Rc<[Rc<Lifecycle>]>>,
     /// A bit for each lifecycle of the object that has been opened, or is not to be.
-    taken: PerSlot<u8>,
+    taken: PerSlot<u16>,
     /// For lifecycles that repeat: the last occurrence seen, and when the one before it was first seen.
     occurrences: BTreeMap<(Slot, usize), Occurrence>,
     open: OpenRuns,
@@ -108,7 +109,7 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>
 
 impl Processor for LatencyProcessor {
     fn demand(&self, kind: &Kind, demand: &mut Demand) {
-        if events::is_event(kind) {
+        if kind.is_event() {
             events::select(&mut demand.fields);
         }
         self.catalog.for_kind(kind).iter().for_each(|lifecycle| lifecycle.select(&mut demand.fields));
@@ -122,8 +123,8 @@ impl Processor for LatencyProcessor {
     }
 
     fn applied(&mut self, &Sighting { ref entry, object, watch, arrival }: &Sighting, cx: &mut Context) -> Flow {
-        if events::is_event(&watch.scope.kind)
-            && let Some(note) = events::Note::of(object, cx.now)
+        if watch.scope.kind.is_event()
+            && let Some(note) = events::Note::of(object, arrival, cx.now)
         {
             self.open.note(note);
         }

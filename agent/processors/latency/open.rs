@@ -4,21 +4,22 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
 
+use compact_str::format_compact;
 use opentelemetry_proto::tonic::common::v1::KeyValue;
 
 use super::durations::{Detail, Durations};
-use super::events::{self, Note};
-use super::ids::RunId;
+use super::events::Note;
+use super::ids::{RunId, SpanId};
 use super::nesting::Frame;
 use super::run::{Mark, Outcome, Run};
 use super::spans::{self, Finished};
-use super::traces::{Found, Parents, Placement, Search};
+use super::traces::{Found, Otherwise, Parents, Placement, Search};
 use crate::model::attributes::text;
 use crate::model::time::Time;
 use crate::model::uid::Uid;
 use crate::model::value::Text;
 use crate::pipeline::processor::Context;
-use crate::pipeline::table::Slot;
+use crate::pipeline::table::{Slot, Table};
 use crate::pipeline::timers::Timers;
 use crate::pipeline::watch::Scope;
 
@@ -26,6 +27,10 @@ use crate::pipeline::watch::Scope;
 const PARENT_WAIT: Duration = Duration::from_secs(3);
 const EVENT_WAIT: Duration = Duration::from_secs(1);
 const MAX_EARLY_NOTES: usize = 128;
+/// After a failure, the lifecycles below it have this long to report an end of their own.
+const OWN_END_WAIT: Duration = Duration::from_secs(2);
+/// Until then, children that are seen late are cut short too.
+const FAILURE_REMEMBERED: Duration = Duration::from_secs(10);
 
 /// The object's UID first, so that an Event finds its runs.
 pub type Key = (Uid, u64);
@@ -40,6 +45,8 @@ pub struct Open {
     pub id: RunId,
     pub slot: Slot,
     pub occurrence: Text,
+    /// It was going on when this instance began to watch.
+    pub was_listed: bool,
     pub place: Place,
     pub frame: Rc<Frame>,
     /// By which children find it.
@@ -65,6 +72,15 @@ impl Open {
     }
 }
 
+/// A lifecycle with children that has failed or timed out.
+#[derive(Clone)]
+struct Failure {
+    /// Such as `Deployment rollout`.
+    title: Text,
+    time: Time,
+    seen: Time,
+}
+
 pub struct OpenRuns {
     pub durations: Durations,
     runs: BTreeMap<Key, Box<Open>>,
@@ -76,12 +92,13 @@ pub struct OpenRuns {
     timeouts: Timers<Key>,
     departures: Timers<Key>,
     early_notes: VecDeque<Note>,
+    failures: BTreeMap<SpanId, Failure>,
 }
 
 impl OpenRuns {
     pub fn new(durations: Durations, max_open: usize) -> Self {
-        let (runs, parents, seeking, timeouts, departures, early_notes) = Default::default();
-        Self { durations, runs, max_open, serial: 0, parents, seeking, timeouts, departures, early_notes }
+        let (runs, parents, seeking, timeouts, departures, early_notes, failures) = Default::default();
+        Self { durations, runs, max_open, serial: 0, parents, seeking, timeouts, departures, early_notes, failures }
     }
 
     pub fn is_full(&self) -> bool {
@@ -94,7 +111,7 @@ impl OpenRuns {
         all.filter(move |(_, open)| open.slot == slot && open.ended.is_none())
     }
 
-    pub fn add(&mut self, uid: Uid, mut open: Open, now: Time) -> Key {
+    pub fn add(&mut self, uid: Uid, mut open: Open, cx: &Context) -> Key {
         self.serial += 1;
         let (key, start) = ((uid, self.serial), open.start());
         self.early_notes.iter().filter(|note| note.about == uid).for_each(|note| note.add_to(&mut open.notes, start));
@@ -103,8 +120,8 @@ impl OpenRuns {
         }
         self.timeouts.set(key, start + open.run.lifecycle.timeout);
         self.runs.insert(key, Box::new(open));
-        if !self.settle(key, false) {
-            self.seeking.insert(key, now + PARENT_WAIT);
+        if !self.settle(key, false, cx.table) {
+            self.seeking.insert(key, cx.now + PARENT_WAIT);
         }
         key
     }
@@ -120,8 +137,8 @@ impl OpenRuns {
         self.early_notes.push_back(note);
     }
 
-    /// Whether the run has a place now. One that has `waited` long enough starts a trace of its own.
-    fn settle(&mut self, key: Key, waited: bool) -> bool {
+    /// Whether the run's search for a parent is over. It is for one that has `waited` long enough.
+    fn settle(&mut self, key: Key, waited: bool, table: &Table) -> bool {
         let Some(open) = self.runs.get_mut(&key) else { return true };
         let placement = match &open.place {
             Place::Found(placement) => *placement,
@@ -130,7 +147,16 @@ impl OpenRuns {
                     open.frame.put_in(&parent);
                     placement
                 }
-                Found::Nothing | Found::Soon if waited => Placement::root(open.id, None),
+                Found::Nothing | Found::Soon if waited => match search.otherwise {
+                    Otherwise::Place(placement) => placement,
+                    Otherwise::DropIfOwned if table.find_all(search.key).next().is_none() => {
+                        Placement::root(open.id, None)
+                    }
+                    Otherwise::DropIfOwned => {
+                        self.abandon(key);
+                        return true;
+                    }
+                },
                 Found::Nothing | Found::Soon => return false,
             },
         };
@@ -148,11 +174,16 @@ impl OpenRuns {
         // Found by a relist, it has ended by now at the latest.
         let mark = if mark == Mark::Unknown { Mark::Arrived(cx.now) } else { mark };
         if let Some(children_key) = open.children_key {
-            self.parents.close(children_key, open.id, mark.time(true).unwrap_or(cx.now), cx.now);
+            let time = mark.time(true).unwrap_or(cx.now);
+            self.parents.close(children_key, open.id, time, cx.now);
+            if matches!(outcome, Outcome::Failure | Outcome::Timeout) {
+                let title = format_compact!("{} {}", entry.scope().kind.name, open.run.lifecycle.name);
+                self.failures.entry(open.id.total_span()).or_insert(Failure { title, time, seen: cx.now });
+            }
         }
         let mut attributes = entry.attributes(&[]);
         attributes.extend((!open.occurrence.is_empty()).then(|| text("occurrence", &open.occurrence)));
-        let expects_events = !is_full && cx.table.coverage.scopes().any(|scope| events::is_event(&scope.kind));
+        let expects_events = !is_full && cx.table.coverage.scopes().any(|scope| scope.kind.is_event());
         let leave_at = if expects_events { cx.now + EVENT_WAIT } else { cx.now };
         open.ended = Some(Ended {
             outcome,
@@ -163,12 +194,12 @@ impl OpenRuns {
             leave_at,
         });
         self.timeouts.cancel(key);
-        if self.settle(key, is_full) {
+        if self.settle(key, is_full, cx.table) {
             self.depart(key, cx);
         }
     }
 
-    /// For an object that has left the scope: another instance may see its end.
+    /// Drops a run without a span, as for an object that has left the scope: another instance may see its end.
     pub fn abandon(&mut self, key: Key) {
         self.timeouts.cancel(key);
         if let Some(open) = self.runs.remove(&key)
@@ -185,10 +216,33 @@ impl OpenRuns {
             self.end(key, Outcome::Timeout, Mark::Arrived(deadline), cx);
         }
         self.place_seekers(flush, cx);
+        while !self.failures.is_empty() && self.cut_short(flush, cx) {}
+        self.failures.retain(|_, failure| cx.now.since(failure.seen) < FAILURE_REMEMBERED);
         for (_, key) in self.departures.take_due(if flush { cx.now + EVENT_WAIT } else { cx.now }, |_| true) {
             self.emit(key, cx);
         }
         self.parents.expire(cx.now);
+    }
+
+    /// Ends the runs that are going on directly below a failure, so that its trace shows what it waited for.
+    /// Returns whether there were any.
+    fn cut_short(&mut self, flush: bool, cx: &mut Context) -> bool {
+        let mut due = Vec::new();
+        for (key, open) in self.runs.iter_mut() {
+            if let (Place::Found(Placement { parent: Some(parent), .. }), None) = (&open.place, &open.ended)
+                && let Some(failure) = self.failures.get(parent).cloned()
+                && (flush || cx.now >= failure.seen + OWN_END_WAIT)
+                && cx.table.entry(open.slot).is_current(cx.now)
+            {
+                open.run.cut_short_by = Some(failure.title.clone());
+                due.push((*key, failure.time.max(open.start())));
+                if open.children_key.is_some() {
+                    self.failures.insert(open.id.total_span(), failure);
+                }
+            }
+        }
+        due.iter().for_each(|(key, time)| self.end(*key, Outcome::Timeout, Mark::Arrived(*time), cx));
+        !due.is_empty()
     }
 
     /// A run that finds its place can be the parent that another waits for, so the search repeats. Those that
@@ -204,7 +258,7 @@ impl OpenRuns {
                     let is_overdue = flush || cx.now >= deadline + PARENT_WAIT;
                     let waited =
                         if impatient { is_overdue } else { (flush || cx.now >= deadline) && has_none_in_sight() };
-                    if self.settle(key, waited) {
+                    if self.settle(key, waited, cx.table) {
                         self.depart(key, cx);
                     } else {
                         self.seeking.insert(key, deadline);

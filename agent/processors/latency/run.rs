@@ -9,6 +9,7 @@ use crate::model::attributes::clip;
 use crate::model::time::Time;
 use crate::model::value::Text;
 use crate::pipeline::processor::Arrival;
+use crate::support::cel::Val;
 
 const MAX_STEPS: usize = 32;
 const MAX_REASON_BYTES: usize = 256;
@@ -91,9 +92,12 @@ pub struct Run {
     pub is_partial: bool,
     /// Each mark keeps the first time that it was reached: conditions can flap later.
     pub stages: Box<[Interval]>,
+    pub parts: Box<[Interval]>,
     pub steps: Vec<Step>,
     /// What the object last said about itself.
     pub reason: Text,
+    /// The lifecycle above it whose failure ended it, such as `Deployment rollout`.
+    pub cut_short_by: Option<Text>,
 }
 
 /// How a lifecycle that began at `started` has ended, if it has.
@@ -115,7 +119,9 @@ pub fn ending<'a>(lifecycle: &'a Lifecycle, view: &View<'a>, started: Time) -> O
 impl Run {
     pub fn new(lifecycle: Rc<Lifecycle>, start: Mark) -> Self {
         let stages = vec![Interval::default(); lifecycle.stages.len()].into();
-        Self { lifecycle, start, is_partial: false, stages, steps: Vec::new(), reason: Text::default() }
+        let parts = vec![Interval::default(); lifecycle.parts.len()].into();
+        let (steps, reason) = Default::default();
+        Self { lifecycle, start, is_partial: false, stages, parts, steps, reason, cut_short_by: None }
     }
 
     pub fn observe<'a>(&mut self, lifecycle: &'a Lifecycle, view: &View<'a>, arrival: Arrival, now: Time) {
@@ -129,6 +135,10 @@ impl Run {
             if let Some(steps) = stage.steps.as_ref().filter(|_| end.is_none()) {
                 self.observe_steps(index, steps, view, arrival, now);
             }
+        }
+        for (part, Interval { start, end }) in lifecycle.parts.iter().zip(&mut self.parts) {
+            *start = start.or_else(|| mark(&part.start));
+            *end = end.or_else(|| mark(&part.end));
         }
     }
 
@@ -145,7 +155,10 @@ impl Run {
                 parts.next().as_ref().and_then(|name| name.as_str()).unwrap_or_default(),
                 MAX_REASON_BYTES,
             ));
-            let mut next_mark = || Some(Mark::new(Reached(Some(parts.next()?.as_time()?)), arrival, now));
+            let mut next_mark = || match parts.next()? {
+                Val::Bool(true) => Some(Mark::new(Reached(None), arrival, now)),
+                time => Some(Mark::new(Reached(Some(time.as_time()?)), arrival, now)),
+            };
             let (started, finished) = (next_mark(), next_mark());
             if self.steps.len() < MAX_STEPS && !self.steps.iter().any(|step| step.stage == stage && step.name == name) {
                 self.steps.push(Step { stage, name: name.clone(), marks: Interval::default() });

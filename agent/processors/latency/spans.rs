@@ -76,16 +76,8 @@ impl Finished<'_> {
             let Some(measured) = self.measure(&stage.name, "", *marks, whole, refined) else { continue };
             let enclosing = marks.end.map_or(whole, |end| (end, Outcome::Success));
             for (step, steps) in run.steps.iter().filter(|step| step.stage == index).zip(stage.steps.iter().cycle()) {
-                if let Some(mut part) =
-                    self.measure(&steps.stage.as_str().into(), &step.name, step.marks, enclosing, refined)
-                {
-                    // A step's timestamps may be whole seconds where its stage's are refined.
-                    [part.start, part.end] =
-                        [part.start, part.end].map(|time| time.clamp(measured.start, measured.end));
-                    let mut span = self.span(format!("{} {}", steps.stage, step.name), &part, Some(measured.span_id));
-                    span.attributes.push(text("step", &step.name));
-                    step_spans.push(span);
-                }
+                let inner = self.measure(&steps.stage.as_str().into(), &step.name, step.marks, enclosing, refined);
+                step_spans.extend(inner.map(|inner| self.span_within(&measured, inner, &step.name)));
             }
             spans.push(self.span(stage.name.to_string(), &measured, Some(self.id.total_span())));
             event_reasons.push(&stage.events);
@@ -101,7 +93,36 @@ impl Finished<'_> {
             spans[position].events.push(event(note, &samples[position]));
         }
         spans.extend(step_spans);
+        spans.extend(self.part_spans(&samples, refined));
         (samples, spans)
+    }
+
+    /// Each goes under the stage that it overlaps most. `measured` has the total first.
+    fn part_spans(&self, measured: &[Measured], refined: bool) -> Vec<Span> {
+        let mut spans = Vec::new();
+        for (part, by_status) in self.run.lifecycle.parts.iter().zip(&self.run.parts) {
+            // In a lifecycle that succeeded, a part without an end has only lost its Event.
+            let is_told = |marks: &Interval| marks.end.is_some() || self.outcome != Outcome::Success;
+            for (container, marks) in part.intervals(*by_status, self.notes).into_iter().filter(|(_, it)| is_told(it)) {
+                let inner =
+                    self.measure(&part.name.as_str().into(), container, marks, (self.end, self.outcome), refined);
+                let Some(inner) = inner.filter(|inner| inner.is_valid) else { continue };
+                let overlap = |stage: &&Measured| {
+                    i128::from(stage.end.min(inner.end).nanos()) - i128::from(stage.start.max(inner.start).nanos())
+                };
+                let outer = measured.iter().skip(1).max_by_key(overlap).or(measured.first());
+                spans.extend(outer.map(|outer| self.span_within(outer, inner, container)));
+            }
+        }
+        spans
+    }
+
+    fn span_within(&self, outer: &Measured, mut inner: Measured, step: &str) -> Span {
+        // Its timestamps may be whole seconds where those of its stage are refined.
+        [inner.start, inner.end] = [inner.start, inner.end].map(|time| time.clamp(outer.start, outer.end));
+        let mut span = self.span(format!("{} {step}", inner.stage).trim_end().into(), &inner, Some(outer.span_id));
+        span.attributes.extend((!step.is_empty()).then(|| text("step", step)));
+        span
     }
 
     fn span(&self, name: String, measured: &Measured, parent: Option<SpanId>) -> Span {
@@ -129,7 +150,10 @@ impl Finished<'_> {
             Outcome::Success => return Status { code: StatusCode::Ok.into(), message: String::new() },
             Outcome::Failure => "failed".to_owned(),
             Outcome::Deleted => "deleted before it finished".to_owned(),
-            Outcome::Timeout => format!("not finished after {}", GoDuration(self.run.lifecycle.timeout)),
+            Outcome::Timeout => match &self.run.cut_short_by {
+                Some(above) => format!("not finished when the {above} failed"),
+                None => format!("not finished after {}", GoDuration(self.run.lifecycle.timeout)),
+            },
             Outcome::Superseded => "superseded before it finished".to_owned(),
         };
         let message = if self.run.reason.is_empty() { what } else { format!("{what}: {}", self.run.reason) };

@@ -318,3 +318,84 @@ fn a_replaced_replica_set_is_superseded_and_not_taken_up_again() {
     rig.advance(9000.0);
     assert_eq!(summary(&rig), ["ReplicaSet rollout superseded 10"]);
 }
+
+fn binding(scheduled: i64, clusters: &[&str]) -> Value {
+    let fully_applied = (!clusters.is_empty()).then_some(("FullyApplied", 2));
+    let reached: Vec<_> = [("Scheduled", 1)].into_iter().chain(fully_applied).collect();
+    let applied: Vec<_> = clusters.iter().map(|name| json!({"clusterName": name, "applied": true})).collect();
+    let status =
+        json!({"conditions": conditions(&reached), "lastScheduledTime": stamp(scheduled), "aggregatedStatus": applied});
+    let clusters: Vec<_> = clusters.iter().map(|name| json!({"name": name})).collect();
+    with(object("b", 0, status), &["spec"], json!({"resource": {"kind": "Deployment"}, "clusters": clusters}))
+}
+
+#[test]
+fn a_binding_of_zero_replicas_is_placed_once_it_is_scheduled() {
+    let rig = rig("");
+    let bindings = rig.watch("work.karmada.io/v1alpha2", "ResourceBinding", &[]);
+    rig.advance(5.0);
+    rig.apply(&bindings, &binding(1, &[]));
+    rig.advance(5000.0);
+    assert_eq!(summary(&rig), ["ResourceBinding placement success 1", "schedule success 1", "apply success 0"]);
+}
+
+#[test]
+fn scheduling_again_is_a_reschedule_only_if_something_moves() {
+    let rig = rig("");
+    rig.advance(10.0);
+    let bindings = rig.watch("work.karmada.io/v1alpha2", "ResourceBinding", &[binding(1, &["a", "b"])]);
+    let mut reschedules = Vec::new();
+    for (time, clusters) in [(100, &["b", "a"][..]), (200, &["a", "c"]), (300, &["a", "c"]), (400, &[])] {
+        rig.advance(time as f64);
+        rig.apply(&bindings, &binding(time, clusters));
+        reschedules.push(rig.sum(DURATION, &["lifecycle=reschedule", "stage=total", "result=success"]));
+    }
+    assert_eq!(reschedules, [None, Some(1.0), Some(1.0), Some(2.0)]);
+}
+
+#[test]
+fn a_finished_rollout_is_not_taken_up_again_when_its_status_lags() {
+    let rig = rig("");
+    let finished = deployment("2", "NewReplicaSetAvailable", -50);
+    let deployments =
+        rig.watch("apps/v1", "Deployment", &[with(finished.clone(), &["metadata", "generation"], 2.into())]);
+    let daemon_set = |generation: i64, observed: i64| {
+        let counts = json!({"observedGeneration": observed, "desiredNumberScheduled": 1, "updatedNumberScheduled": 1, "numberAvailable": 1});
+        let annotated = with(
+            object("s", -9000, counts),
+            &["metadata", "annotations"],
+            json!({"deprecated.daemonset.template.generation": "2"}),
+        );
+        with(annotated, &["metadata", "generation"], generation.into())
+    };
+    let daemon_sets = rig.watch("apps/v1", "DaemonSet", &[daemon_set(2, 2)]);
+    rig.advance(4.0);
+    rig.apply(&deployments, &finished);
+    [daemon_set(3, 2), daemon_set(3, 3)].iter().for_each(|state| rig.apply(&daemon_sets, state));
+    assert_eq!(summary(&rig), [""; 0]);
+}
+
+#[test]
+fn a_pod_that_timed_out_first_has_its_parents_once_the_rollout_has_failed() {
+    let rig = rig("timeout: 20s");
+    let [deployments, sets, pods] = [("apps/v1", "Deployment"), ("apps/v1", "ReplicaSet"), ("v1", "Pod")]
+        .map(|(version, kind)| rig.watch(version, kind, &[]));
+    rig.apply(&deployments, &deployment("2", "NewReplicaSetCreated", 0));
+    let annotations = json!({"deployment.kubernetes.io/revision": "2"});
+    rig.apply(
+        &sets,
+        &with(owned(object("r", 0, json!({})), "Deployment", "d"), &["metadata", "annotations"], annotations),
+    );
+    rig.apply(&pods, &owned(pod("p", 0, &[]), "ReplicaSet", "r"));
+    rig.advance(30.0);
+    rig.apply(&deployments, &deployment("2", "ProgressDeadlineExceeded", 30));
+    rig.advance(33.0);
+    let expected = [
+        "Pod startup timeout 20",
+        "schedule timeout 20",
+        "Deployment rollout failure 30",
+        "ReplicaSet rollout timeout 30",
+    ];
+    assert_eq!(summary(&rig), expected);
+    assert_one_trace(&rig.spans());
+}

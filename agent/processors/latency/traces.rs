@@ -29,6 +29,11 @@ impl Placement {
     pub fn root(id: RunId, link: Option<RunId>) -> Self {
         Self { trace: id.trace(), parent: None, link }
     }
+
+    /// Below a lifecycle that starts a trace, whichever instance measures that.
+    pub fn below_root(root: RunId) -> Self {
+        Self { trace: root.trace(), parent: Some(root.total_span()), link: None }
+    }
 }
 
 /// What a child looks for.
@@ -37,6 +42,15 @@ pub struct Search {
     /// Empty if the child does not know it.
     pub occurrence: Text,
     pub start: Time,
+    pub otherwise: Otherwise,
+}
+
+/// What becomes of a child that finds no parent.
+#[derive(Clone, Copy)]
+pub enum Otherwise {
+    Place(Placement),
+    /// If its owner is known it is dropped, and else it starts a trace of its own.
+    DropIfOwned,
 }
 
 struct Parent {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::kinds::{PhaseId, Phases};
+use crate::model::counter::Counter;
 use crate::model::time::Time;
 use crate::pipeline::rows::{Line, Row};
 use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
@@ -37,7 +38,7 @@ struct Cell {
 #[derive(Default)]
 pub struct Counts {
     cells: Vec<(PhaseId, Cell)>,
-    transitions: Vec<(PhaseId, PhaseId, Time, u64)>,
+    transitions: BTreeMap<(PhaseId, PhaseId), Counter>,
 }
 
 impl Row for Counts {
@@ -62,10 +63,7 @@ impl Counts {
             }
         }
         if let Some((old, new)) = old.zip(new).filter(|(old, new)| old.has_phase && old.phase != new.phase) {
-            match self.transitions.iter_mut().find(|(from, to, ..)| (*from, *to) == (old.phase, new.phase)) {
-                Some((.., count)) => *count += 1,
-                None => self.transitions.push((old.phase, new.phase, now, 1)),
-            }
+            self.transitions.entry((old.phase, new.phase)).or_insert_with(|| Counter::new(now)).value += 1;
         }
     }
 
@@ -78,15 +76,15 @@ impl Counts {
     }
 }
 
-pub fn write(line: &Line<Counts>, phases: &Phases, now: Time, writer: &mut SnapshotWriter) {
+pub fn write(line: Line<Counts>, phases: &Phases, now: Time, writer: &mut SnapshotWriter) {
     let Line { scope, namespace, row, fill_zeros, end_unused } = line;
     for phase in phases.all() {
         let cell = row.cells.iter().find(|(other, _)| *other == phase).map(|(_, cell)| cell);
         let attributes = || scope.attributes(namespace, &[("phase", phases.name(phase))]);
-        let is_reported = phases.exist() && (cell.is_some() || (*fill_zeros && phases.is_known(phase)));
+        let is_reported = phases.exist() && (cell.is_some() || (fill_zeros && phases.is_known(phase)));
         if is_reported {
             writer.gauge(&scope.identity, &OBJECTS, attributes(), cell.map_or(0, |cell| cell.objects.into()));
-        } else if *end_unused && phases.is_known(phase) {
+        } else if end_unused && phases.is_known(phase) {
             writer.end_gauge(&scope.identity, &OBJECTS, attributes());
             if phases.is_unsettled(phase) {
                 writer.end_gauge(&scope.identity, &STUCK, attributes());
@@ -102,8 +100,8 @@ pub fn write(line: &Line<Counts>, phases: &Phases, now: Time, writer: &mut Snaps
             writer.fractional_gauge(&scope.identity, &OLDEST_AGE, attributes(), age.into());
         }
     }
-    for (from, to, start, count) in &row.transitions {
+    for ((from, to), counter) in &mut row.transitions {
         let attributes = scope.attributes(namespace, &[("from", phases.name(*from)), ("to", phases.name(*to))]);
-        writer.counter(&scope.identity, &TRANSITIONS, attributes, *start, *count);
+        writer.counter(&scope.identity, &TRANSITIONS, attributes, counter);
     }
 }

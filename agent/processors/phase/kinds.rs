@@ -12,7 +12,7 @@ use crate::model::object::Object;
 use crate::model::path::FieldPath;
 use crate::model::time::Time;
 use crate::model::value::{Text, Value};
-use crate::support::cel::{Expression, Input, Template};
+use crate::support::cel::{Expression, Input, Template, Variables};
 use crate::support::config::Names;
 use crate::support::units::GoDuration;
 use crate::support::yaml::{Error, Located};
@@ -69,12 +69,9 @@ impl KindSettings {
     pub fn compile(configs: Vec<Located<KindConfig>>) -> Result<Vec<Self>, Error> {
         let mut all = Vec::new();
         for config in configs {
-            let template =
-                |source: &Located<String>| Template::compile(source, &[]).map_err(|message| source.error(message));
-            let waits_for = config.waits_for.as_ref().map(template).transpose()?;
-            let expression =
-                |source: &Located<String>| Expression::compile(source).map_err(|message| source.error(message));
-            let settled_when = config.settled_when.as_ref().map(expression).transpose()?;
+            let variables = Variables::default();
+            let waits_for = config.waits_for.as_ref().map(|source| variables.template(source)).transpose()?;
+            let settled_when = variables.optional(&config.settled_when)?;
             for pattern in config.kind.kind_patterns(&config.api_version).map_err(|message| config.error(message))? {
                 all.push(Self {
                     pattern,

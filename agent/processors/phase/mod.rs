@@ -260,7 +260,7 @@ impl Processor for PhaseProcessor {
         writer.begin(cx.now);
         rows.report(&cx.table.coverage, cx.now, |line| {
             if let Some(phases) = kinds.get(&line.scope.id) {
-                counts::write(&line, phases, cx.now, writer);
+                counts::write(line, phases, cx.now, writer);
             }
         });
         named.iter_mut().for_each(|metric| metric.write(kinds, cx, writer));

@@ -60,7 +60,7 @@ fn default_max_series() -> usize {
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "CountAttributeConfig")]
 struct AttributeConfig {
-    /// A constant.
+    /// A constant. Beside one of the next three keys, it overrides that unless it is empty.
     value: Option<String>,
     /// The key of a label.
     label: Option<String>,
@@ -68,6 +68,8 @@ struct AttributeConfig {
     annotation: Option<String>,
     /// A field, such as `spec.nodeName`.
     field: Option<FieldPath>,
+    /// Reads only objects of this kind. All others get the value that was read last.
+    of: Option<String>,
     /// For objects that lack the label, annotation or field.
     default: String,
 }
@@ -75,7 +77,28 @@ struct AttributeConfig {
 struct Attribute {
     name: String,
     source: Option<FieldPath>,
+    /// The only kind that `source` is read from.
+    of: Option<String>,
+    /// With `of`, the value that was read last.
+    learned: Option<Text>,
     default: Text,
+}
+
+impl Attribute {
+    fn is_read_from(&self, kind: &Kind) -> bool {
+        self.of.as_ref().is_none_or(|of| *of == kind.name)
+    }
+
+    fn read(&self, sighting: &Sighting) -> Option<Text> {
+        let source = self.source.as_ref().filter(|_| self.is_read_from(&sighting.watch.scope.kind))?;
+        let found = source.read(sighting.object.root()).scalar_text();
+        (!found.is_empty()).then(|| clip(&found, MAX_TEXT_BYTES).into())
+    }
+
+    /// The value in a series, given what the object itself had. A value that is learned can come after the object.
+    fn value<'a>(&'a self, own: &'a Text) -> &'a Text {
+        if own.is_empty() { self.learned.as_ref().unwrap_or(&self.default) } else { own }
+    }
 }
 
 /// The objects of a scope that have the same attribute values, which are `None` past the cap.
@@ -112,11 +135,13 @@ impl NamedMetric {
                 NameOr::Name(constant) => AttributeConfig { value: Some(constant), ..AttributeConfig::default() },
                 NameOr::Full(given) => given,
             };
-            let (source, default) = match (given.value, given.label, given.annotation, given.field) {
+            let has_source = given.label.is_some() || given.annotation.is_some() || given.field.is_some();
+            let constant = given.value.filter(|value| !(has_source && value.is_empty()));
+            let (source, default) = match (constant, given.label, given.annotation, given.field) {
                 _ if name == "phase" && config.by_phase => {
                     return Err(spec.error("`phase` is added by itself, unless `by_phase` is false"));
                 }
-                (Some(constant), None, None, None) => (None, constant),
+                (Some(constant), ..) => (None, constant),
                 (None, Some(key), None, None) => (Some(FieldPath::new(["metadata", "labels", &key])), given.default),
                 (None, None, Some(key), None) => {
                     (Some(FieldPath::new(["metadata", "annotations", &key])), given.default)
@@ -128,7 +153,8 @@ impl NamedMetric {
                     );
                 }
             };
-            attributes.push(Attribute { name: name.clone(), source, default: default.into() });
+            let of = given.of.filter(|_| source.is_some());
+            attributes.push(Attribute { name: name.clone(), source, of, learned: None, default: default.into() });
         }
         let patterns = config.kind.kind_patterns(&config.api_version).map_err(|message| config.error(message))?;
         let MetricConfig { name, description, by_phase, max_series, .. } = config.value;
@@ -156,22 +182,20 @@ impl NamedMetric {
     pub fn select(&self, kind: &Kind, fields: &mut FieldSet) {
         self.attributes
             .iter()
-            .filter(|_| self.counts(kind))
+            .filter(|attribute| attribute.is_read_from(kind) && (attribute.of.is_some() || self.counts(kind)))
             .filter_map(|attribute| attribute.source.as_ref())
             .for_each(|source| source.select(fields));
     }
 
     pub fn apply(&mut self, sighting: &Sighting, phase: PhaseId, phases: &Phases) {
         let scope = &sighting.watch.scope;
+        for attribute in self.attributes.iter_mut().filter(|attribute| attribute.of.is_some()) {
+            attribute.learned = attribute.read(sighting).or(attribute.learned.take());
+        }
         if !self.counts(&scope.kind) {
             return;
         }
-        let value = |attribute: &Attribute| {
-            let found = attribute.source.as_ref().map(|source| source.read(sighting.object.root()).scalar_text());
-            found
-                .filter(|found| !found.is_empty())
-                .map_or_else(|| attribute.default.clone(), |found| clip(&found, MAX_TEXT_BYTES).into())
-        };
+        let value = |attribute: &Attribute| attribute.read(sighting).unwrap_or_default();
         let mut group = (scope.id, Some(self.attributes.iter().map(value).collect()));
         let series_per_group = if self.by_phase { phases.known().count().max(1) } else { 1 };
         let admitted = self.groups.len() - usize::from(self.groups.find(&(scope.id, None)).is_some());
@@ -204,6 +228,13 @@ impl NamedMetric {
             }
             keep
         });
+        let is_awaited = |attribute: &Attribute| {
+            let mut sources = coverage.scopes().filter(|scope| attribute.of.as_deref() == Some(&scope.kind.name));
+            attribute.learned.is_none() && sources.any(|scope| !coverage.is_visible(scope.id, "", cx.now))
+        };
+        if self.attributes.iter().any(is_awaited) {
+            return;
+        }
         // Kinds that share a metric share its series, so all of them must be visible.
         let scopes: Vec<_> = coverage.scopes().filter(|scope| self.counts(&scope.kind)).collect();
         let is_visible = |identity| {
@@ -211,8 +242,7 @@ impl NamedMetric {
                 .iter()
                 .all(|scope| !Arc::ptr_eq(&scope.identity, identity) || coverage.is_visible(scope.id, "", cx.now))
         };
-        let (defaults, empty) =
-            (Some(self.attributes.iter().map(|attribute| attribute.default.clone()).collect()), Tally::default());
+        let (defaults, empty) = (Some(vec![Text::default(); self.attributes.len()]), Tally::default());
         let mut series: BTreeMap<_, (&Arc<Identity>, u64)> = BTreeMap::new();
         for (scope, phases) in scopes
             .iter()
@@ -228,11 +258,16 @@ impl NamedMetric {
                 groups.push((&defaults, &empty));
             }
             for (values, tally) in groups {
+                let values: Option<Vec<_>> =
+                    values.as_ref().map(|own| self.attributes.iter().zip(own).map(|(it, own)| it.value(own)).collect());
                 let zeros =
                     phases.all().filter(|phase| phases.is_known(*phase) || !phases.exist()).map(|phase| (phase, 0));
                 for (phase, count) in zeros.chain(tally.by_phase.iter().map(|(phase, count)| (*phase, *count))) {
                     let phase = (self.by_phase && phases.exist()).then(|| phases.name(phase));
-                    series.entry((scope.identity.instance(), values, phase)).or_insert((&scope.identity, 0)).1 += count;
+                    series
+                        .entry((scope.identity.instance(), values.clone(), phase))
+                        .or_insert((&scope.identity, 0))
+                        .1 += count;
                 }
             }
         }

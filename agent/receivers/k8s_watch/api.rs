@@ -11,7 +11,7 @@ use http_body_util::{BodyExt, Limited};
 use kube::client::Body;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
-use super::wire;
+use super::{kcp, wire};
 use crate::model::value::Value;
 use crate::support::text::error_chain;
 
@@ -94,7 +94,9 @@ impl Connection {
         };
         let mut config = match kubeconfig.map_err(first_line).context("cannot read the kubeconfig")? {
             Some(kubeconfig) => {
-                let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+                let is_wildcard = kcp::spans_logical_clusters(&self.path_prefix);
+                let context = self.context.clone().or_else(|| kcp::shard_context(&kubeconfig).filter(|_| is_wildcard));
+                let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
                 kube::Config::from_custom_kubeconfig(kubeconfig, &options)
                     .await
                     .map_err(first_line)
@@ -105,6 +107,9 @@ impl Connection {
                  Set KUBECONFIG, or try `kubevitals demo`, which needs no cluster",
             )?,
         };
+        if self.path_prefix.starts_with("/clusters/") {
+            config.cluster_url = kcp::base_url(&config.cluster_url.to_string()).parse()?;
+        }
         (config.connect_timeout, config.read_timeout, config.default_retry) = (Some(CONNECT_TIMEOUT), None, false);
         Ok(config)
     }
@@ -171,9 +176,20 @@ impl Api {
         body: Vec<u8>,
         patience: Duration,
     ) -> Result<Response<Body>, ApiError> {
+        self.send_to(method, &format!("{}{path}", self.connection.path_prefix), headers, body, patience).await
+    }
+
+    async fn send_to(
+        &self,
+        method: Method,
+        path: &str,
+        headers: &[(header::HeaderName, &str)],
+        body: Vec<u8>,
+        patience: Duration,
+    ) -> Result<Response<Body>, ApiError> {
         let mut request = Request::builder()
             .method(method)
-            .uri(format!("{}{path}", self.connection.path_prefix))
+            .uri(path)
             .header(header::USER_AGENT, concat!("kubevitals/", env!("CARGO_PKG_VERSION")))
             .header(header::ACCEPT_ENCODING, "identity");
         for (name, value) in headers {
@@ -205,16 +221,25 @@ impl Api {
         body: Vec<u8>,
         patience: Duration,
     ) -> Result<(HeaderMap, Bytes), ApiError> {
-        let (head, body) = self.send(method, path, headers, body, patience).await?.into_parts();
-        let body = tokio::time::timeout(patience, Limited::new(body, MAX_REPLY_BYTES).collect())
-            .await
-            .map_err(|_| ApiError::Silent)?;
-        Ok((head.headers, body.map_err(|error| ApiError::Unreachable(error_chain(&*error)))?.to_bytes()))
+        read_whole(self.send(method, path, headers, body, patience).await?, patience).await
     }
 
     pub async fn get(&self, path: &str, patience: Duration) -> Result<Bytes, ApiError> {
-        Ok(self.fetch(Method::GET, path, &[(header::ACCEPT, JSON)], Vec::new(), patience).await?.1)
+        self.get_below(&self.connection.path_prefix, path, patience).await
     }
+
+    /// With `prefix` in place of the connection's.
+    pub async fn get_below(&self, prefix: &str, path: &str, patience: Duration) -> Result<Bytes, ApiError> {
+        let (path, accept) = (format!("{prefix}{path}"), [(header::ACCEPT, JSON)]);
+        Ok(read_whole(self.send_to(Method::GET, &path, &accept, Vec::new(), patience).await?, patience).await?.1)
+    }
+}
+
+async fn read_whole(response: Response<Body>, patience: Duration) -> Result<(HeaderMap, Bytes), ApiError> {
+    let (head, body) = response.into_parts();
+    let body = tokio::time::timeout(patience, Limited::new(body, MAX_REPLY_BYTES).collect());
+    let body = body.await.map_err(|_| ApiError::Silent)?;
+    Ok((head.headers, body.map_err(|error| ApiError::Unreachable(error_chain(&*error)))?.to_bytes()))
 }
 
 fn unreachable(server: &str, error: &kube::Error) -> ApiError {

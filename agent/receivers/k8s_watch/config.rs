@@ -65,7 +65,7 @@ pub struct ResourceConfig {
     pub plural: Option<String>,
     /// The kind of its objects.
     pub kind: Option<String>,
-    /// kcp's identity hash of the APIExport that serves it. If given but empty, the resource is skipped under `/clusters/*`.
+    /// kcp's identity hash of the APIExport that serves it. If given but empty, it is read from the shard under `/clusters/*`.
     pub identity_hash: Option<String>,
     /// Only these namespaces, each with a watch of its own. By default all of them.
     pub namespaces: Vec<String>,

@@ -31,9 +31,12 @@ impl Discovery {
     ) -> Result<Vec<Resource>, ApiError> {
         for (root, (etag, resources)) in ["/api", "/apis"].into_iter().zip(&mut self.0) {
             let headers = [(header::ACCEPT, AGGREGATED), (header::IF_NONE_MATCH, etag.as_str())];
-            let (head, body) = api
-                .fetch(Method::GET, root, &headers[..if etag.is_empty() { 1 } else { 2 }], Vec::new(), PATIENCE)
-                .await?;
+            let headers = &headers[..if etag.is_empty() { 1 } else { 2 }];
+            let (head, body) = match api.fetch(Method::GET, root, headers, Vec::new(), PATIENCE).await {
+                // A server need not have the core group, or offer it across logical clusters.
+                Err(error) if root == "/api" && matches!(error.code(), Some(404 | 405)) => continue,
+                outcome => outcome?,
+            };
             if body.is_empty() && !etag.is_empty() {
                 continue;
             }

@@ -51,7 +51,7 @@ impl<T> Mirror<T> {
 
 impl<T: PartialEq> Observer for Mirror<T> {
     fn demand(&self) -> Demand {
-        let mut fields = Object::identity_fields();
+        let mut fields = Object::identity_fields(&Default::default());
         fields.add_dotted(self.fields);
         Demand { fields, revision: 0 }
     }

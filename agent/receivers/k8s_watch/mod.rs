@@ -5,6 +5,7 @@ mod config;
 mod discovery;
 mod election;
 mod feed;
+mod kcp;
 mod mirror;
 mod once;
 mod overlap;
@@ -125,13 +126,10 @@ fn selections(config: &Config, path_prefix: &str) -> Result<Vec<Selection>, Erro
         if let (NameOr::Full(full), Naming::Full(resource)) = (&entry.value, &mut selection.naming)
             && full.identity_hash.is_some()
         {
-            if !path_prefix.ends_with('*') {
+            if !kcp::spans_logical_clusters(path_prefix) {
                 resource.identity_hash.clear();
-            } else if resource.identity_hash.is_empty() {
-                tracing::warn!(
-                    "skipping {resource}: across logical clusters it needs the identity hash of its APIExport, and `identity_hash` is empty"
-                );
-                continue;
+            } else {
+                selection.lacks_identity = resource.identity_hash.is_empty();
             }
         }
         selections.push(selection);

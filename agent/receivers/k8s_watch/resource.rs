@@ -90,6 +90,8 @@ pub struct Selection {
     pub label_selector: String,
     pub field_selector: String,
     pub optional: bool,
+    /// Its kcp identity hash is still to be looked up.
+    pub lacks_identity: bool,
 }
 
 /// What may stand in an API path without escaping.
@@ -139,7 +141,7 @@ impl Selection {
             }
             _ => return Err("give a resource either `name`, or `group`, `version`, `plural` and `kind`".into()),
         };
-        Ok(Self { naming, namespaces, label_selector, field_selector, optional })
+        Ok(Self { naming, namespaces, label_selector, field_selector, optional, lacks_identity: false })
     }
 
     pub fn of(resource: Resource) -> Self {
@@ -149,6 +151,7 @@ impl Selection {
             label_selector: String::new(),
             field_selector: String::new(),
             optional: false,
+            lacks_identity: false,
         }
     }
 

@@ -74,6 +74,8 @@ impl Tracker {
             down_since: Some(Time::now()),
         };
         self.status.report().watches.insert(id, report);
+        // Or `increase()` would miss the first one.
+        self.skipped.add(0, &[KeyValue::new("resource", resource.plural.clone())]);
         self.owners.borrow_mut().insert(id, (identity.clone(), true));
         Tracked { tracker: self.clone(), id, title: target.to_string(), hold: Cell::new(None) }
     }

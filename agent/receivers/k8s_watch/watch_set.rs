@@ -10,6 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::api::{Api, ApiError};
 use super::discovery::{self, Discovery};
 use super::feed::Feed;
+use super::kcp;
 use super::overlap::SharedOverlap;
 use super::resource::{Naming, Resource, Selection};
 use super::target::Target;
@@ -135,9 +136,16 @@ impl WatchSet {
             }
         }
         let (catalog, discovery_error) = self.catalog().await?;
-        let mut wanted = Vec::new();
+        let (mut wanted, mut unidentified) = (Vec::new(), Vec::new());
         for (index, selection) in self.selections() {
-            for resource in selection.pick(&catalog) {
+            for mut resource in selection.pick(&catalog) {
+                if selection.lacks_identity {
+                    let Some(hash) = kcp::identity_hash(&shared.api, &resource).await? else {
+                        unidentified.push(index);
+                        continue;
+                    };
+                    resource.identity_hash = hash;
+                }
                 let is_well = |running: &Running| {
                     running.resource == resource && running.feeds.iter().all(|(feed, _)| !feed.is_not_found())
                 };
@@ -160,7 +168,7 @@ impl WatchSet {
         for (index, resource) in wanted {
             self.ensure_running(index, resource).await;
         }
-        self.report_missing(discovery_error.as_ref());
+        self.report_missing(discovery_error.as_ref(), &unidentified);
         self.first_round = None;
         Ok(())
     }
@@ -225,7 +233,7 @@ impl WatchSet {
         (feed, AbortOnDropHandle::new(task))
     }
 
-    fn report_missing(&mut self, discovery_error: Option<&ApiError>) {
+    fn report_missing(&mut self, discovery_error: Option<&ApiError>, unidentified: &[usize]) {
         let (mut previous, status) = (std::mem::take(&mut self.missing), &self.shared.tracker.status);
         let mut missing = BTreeMap::new();
         for (index, selection) in self.selections() {
@@ -238,7 +246,10 @@ impl WatchSet {
             let is_required = !selection.optional || undiscovered.is_some();
             match undiscovered {
                 Some(error) => status.problem(&topic, format_args!(
-                    "cannot discover {selection}: {error}. Where there is no discovery, as under kcp's /clusters/*, give its group, version, plural and kind"
+                    "cannot discover {selection}: {error}. Where there is no discovery, give its group, version, plural and kind"
+                )),
+                None if unidentified.contains(&index) => status.problem(&topic, format_args!(
+                    "skipping {selection} for now: across logical clusters it needs the identity hash of its APIExport, and the shard has no APIBinding that tells it. Set `identity_hash`"
                 )),
                 None if is_required => status.problem(&topic, format_args!("the cluster has no resource {selection}; it will be watched when it appears")),
                 None => status.forget(&topic),

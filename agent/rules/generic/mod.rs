@@ -47,7 +47,7 @@ pub fn judge(kind: &Kind, object: &Object, explain: bool) -> Finding {
     match signal::weigh(&status::read(&subject(kind, object), status)) {
         // Patience needs a time to count from.
         Some(signal) if signal.since.or(object.created()).is_none() => {
-            Finding { grace: None, ..signal.finding(explain) }
+            Finding { timing: Default::default(), ..signal.finding(explain) }
         }
         Some(signal) => signal.finding(explain),
         None => Signal::new(Tone::Unsure, Scope::Whole, "no known signal", vec!["status"])
@@ -129,10 +129,8 @@ fn without_status(kind: &Kind, object: &Object, explain: bool) -> Finding {
         Some(false) => finding(Tone::Good, "NoStatus", "this kind has no status"),
         None if is_configuration() => finding(Tone::Good, "NoStatus", "it is configuration, and has no status"),
         None => finding(Tone::Unsure, "StatusMissing", "it has a spec, but no status"),
-        Some(true) => Finding {
-            grace: Some((PATIENCE, object.created())),
-            ..finding(Tone::Unsure, "StatusMissing", "no controller has written a status")
-        },
+        Some(true) => finding(Tone::Unsure, "StatusMissing", "no controller has written a status")
+            .with_grace(PATIENCE, object.created()),
     }
 }
 
@@ -148,7 +146,7 @@ mod tests {
         let object = Object::from_json(json!({"spec": {"size": 1}}));
         let verdict = |has_status| {
             let finding = judge(&Kind { has_status, ..Kind::new("a.io/v1", "Widget") }, &object, false);
-            (finding.health, finding.grace.is_some())
+            (finding.health, finding.timing.grace.is_some())
         };
         assert_eq!(verdict(Some(false)), (Health::Healthy, false));
         assert_eq!(verdict(Some(true)), (Health::Unknown, true));

@@ -73,8 +73,8 @@ impl<'o> Signal<'o> {
             fields.add(&self.path);
             Explanation { check: format!("{}, at {}", self.source, self.path.join(".")), fields }
         });
-        let grace = (self.tone == Tone::Lacking).then_some((PATIENCE, self.since));
-        Finding { grace, explanation, ..Finding::new(health, &self.reason, &self.message) }
+        let finding = Finding { explanation, ..Finding::new(health, &self.reason, &self.message) };
+        if self.tone == Tone::Lacking { finding.with_grace(PATIENCE, self.since) } else { finding }
     }
 }
 

@@ -34,6 +34,9 @@ pub enum Node {
     Map(Vec<(Node, Node, bool)>),
     Bind(Box<Node>, Box<Node>),
     Loop(Box<Loop>),
+    PairLoop(Box<PairLoop>),
+    /// The value that a variable had at the object's last evaluation.
+    Previous(Text),
     /// Adds a list to the innermost loop's accumulator, in place.
     Append(Box<Node>),
     Matches(Box<Node>, Regex),
@@ -49,6 +52,38 @@ pub struct Loop {
     pub condition: Node,
     pub step: Node,
     pub result: Node,
+}
+
+/// A two-variable comprehension. In `filter` and `body`, local 1 is the index or key, and local 0 the value.
+#[derive(Debug)]
+pub struct PairLoop {
+    pub fold: Fold,
+    pub range: Node,
+    pub filter: Option<Node>,
+    pub body: Node,
+}
+
+/// What a [`PairLoop`] makes of the values of its body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fold {
+    All,
+    Exists,
+    ExistsOne,
+    List,
+    Map,
+    MapEntries,
+}
+
+fn fold(name: &str, arguments: usize) -> Option<Fold> {
+    Some(match (name, arguments) {
+        ("all", 3) => Fold::All,
+        ("exists", 3) => Fold::Exists,
+        ("existsOne" | "exists_one", 3) => Fold::ExistsOne,
+        ("transformList", 3 | 4) => Fold::List,
+        ("transformMap", 3 | 4) => Fold::Map,
+        ("transformMapEntry", 3 | 4) => Fold::MapEntries,
+        _ => return None,
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,8 +119,12 @@ pub enum Builtin {
     SetContains,
     SetIntersects,
     SetEquivalent,
+    Unwrap,
     Condition,
     Outdated,
+    StatusChanged,
+    SpecChanged,
+    CronRuns,
 }
 
 fn builtin(name: &str, arguments: usize) -> Option<Builtin> {
@@ -122,18 +161,27 @@ fn builtin(name: &str, arguments: usize) -> Option<Builtin> {
         ("sets.intersects", 2) => Builtin::SetIntersects,
         ("sets.equivalent", 2) => Builtin::SetEquivalent,
         ("condition", 2) => Builtin::Condition,
+        ("optional.unwrap" | "unwrapOpt", 1) => Builtin::Unwrap,
         ("outdated", 0) => Builtin::Outdated,
+        ("status_changed", 0) => Builtin::StatusChanged,
+        ("spec_changed", 0) => Builtin::SpecChanged,
+        ("cron_runs", 4) => Builtin::CronRuns,
         _ => return None,
     })
 }
 
-pub fn compile(source: &str, variables: &[(String, Expression)]) -> Result<(Node, usize), String> {
+pub fn compile(source: &str, variables: &[(String, Expression)]) -> Result<Expression, String> {
     if source.len() > MAX_SOURCE_BYTES {
         return Err("the expression is longer than 32 KiB".into());
     }
-    let mut compiler = Compiler { variables, locals: Vec::new(), nodes: 0, depth: 0 };
+    let mut compiler = Compiler { variables, locals: Vec::new(), nodes: 0, depth: 0, recalled: Vec::new() };
     let tree = compiler.node(&library::parse(source)?)?;
-    Ok((tree, compiler.nodes))
+    Ok(Expression {
+        source: source.trim().into(),
+        tree: Rc::new(tree),
+        nodes: compiler.nodes,
+        recalled: compiler.recalled,
+    })
 }
 
 struct Compiler<'v> {
@@ -141,6 +189,7 @@ struct Compiler<'v> {
     locals: Vec<String>,
     nodes: usize,
     depth: usize,
+    recalled: Vec<Text>,
 }
 
 impl Compiler<'_> {
@@ -220,6 +269,23 @@ impl Compiler<'_> {
         })))
     }
 
+    fn pair_loop(&mut self, fold: Fold, range: &IdedExpr, call: &CallExpr) -> Result<Node, String> {
+        let (key, value, filter, body) = match call.args.as_slice() {
+            [IdedExpr { expr: Expr::Ident(key), .. }, IdedExpr { expr: Expr::Ident(value), .. }, filter @ .., body]
+                if key != value =>
+            {
+                (key, value, filter.first(), body)
+            }
+            _ => return Err(format!("`{}` needs two different variable names first", call.func_name)),
+        };
+        Ok(Node::PairLoop(Box::new(PairLoop {
+            fold,
+            range: self.node(range)?,
+            filter: filter.map(|filter| self.with_locals(&[key, value], filter)).transpose()?,
+            body: self.with_locals(&[key, value], body)?,
+        })))
+    }
+
     fn call(&mut self, call: &CallExpr) -> Result<Node, String> {
         let (name, target) = match call.target.as_deref() {
             Some(IdedExpr { expr: Expr::Ident(space), .. })
@@ -229,6 +295,9 @@ impl Compiler<'_> {
             }
             target => (call.func_name.clone(), target),
         };
+        if let Some((fold, range)) = fold(&name, call.args.len()).zip(target) {
+            return self.pair_loop(fold, range, call);
+        }
         match (name.as_str(), call.args.as_slice()) {
             ("cel.bind", [IdedExpr { expr: Expr::Ident(local), .. }, value, body]) => {
                 return Ok(Node::Bind(self.boxed(value)?, Box::new(self.with_locals(&[local], body)?)));
@@ -249,6 +318,11 @@ impl Compiler<'_> {
                 let conditions = vec![Node::TopField("status".into()), Node::Text("conditions".into())];
                 arguments.insert(0, Node::Builtin(Builtin::OptionalIndex, conditions));
             }
+            ("previous", [Node::Text(variable)]) => {
+                self.recalled.push(variable.clone());
+                return Ok(Node::Previous(variable.clone()));
+            }
+            ("previous", _) => return Err("`previous` takes the name of a variable, in quotes".into()),
             ("matches", [_, Node::Text(pattern)]) => {
                 let regex =
                     Regex::new(pattern).map_err(|_| format!("`{pattern}` is not a valid regular expression"))?;

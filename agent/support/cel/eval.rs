@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::compile::{Builtin, Loop, Node};
+use super::compile::{Builtin, Fold, Loop, Node, PairLoop};
 use super::val::Val;
-use super::{Input, library};
-use crate::model::object::is_outdated;
+use super::{Input, cron, library};
+use crate::model::object::{is_outdated, last_write};
 
 /// Cheap to make, since `&&`, `||` and `exists` may drop it unread.
 #[derive(Debug)]
@@ -112,6 +112,10 @@ impl<'a> Evaluator<'_, 'a> {
                 self.scoped([value], |this| this.node(body))
             }
             Node::Loop(parts) => self.run_loop(parts),
+            Node::PairLoop(parts) => self.run_pair_loop(parts),
+            Node::Previous(name) => {
+                Ok(Val::optional(Some(self.input.remembered.get(name)).filter(|value| !value.is_null()).map(Val::from)))
+            }
             Node::Append(items) => {
                 let items = self.node(items)?;
                 let mut accumulator = std::mem::replace(self.local(1), Val::Null);
@@ -140,11 +144,7 @@ impl<'a> Evaluator<'_, 'a> {
         &mut self.locals[position]
     }
 
-    fn scoped<const N: usize>(
-        &mut self,
-        values: [Val<'a>; N],
-        body: impl FnOnce(&mut Self) -> Outcome<'a>,
-    ) -> Outcome<'a> {
+    fn scoped<const N: usize, T>(&mut self, values: [Val<'a>; N], body: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.locals.len();
         self.locals.extend(values);
         let outcome = body(self);
@@ -197,6 +197,55 @@ impl<'a> Evaluator<'_, 'a> {
         self.scoped([accumulated], |this| this.node(&parts.result))
     }
 
+    fn run_pair_loop(&mut self, parts: &'a PairLoop) -> Outcome<'a> {
+        let range = self.node(&parts.range)?;
+        range.list_len().or(range.map_len()).ok_or(Error::Types("a loop", range.type_name(), ""))?;
+        let (mut items, mut entries, mut matches, mut excusable) = (Vec::new(), Vec::new(), 0, None);
+        for (key, value) in range.pairs() {
+            let outcome = self.scoped([key.clone(), value], |this| {
+                let is_kept = parts.filter.as_ref().map_or(Ok(true), |filter| this.boolean(filter))?;
+                is_kept.then(|| this.node(&parts.body)).transpose()
+            });
+            match (parts.fold, outcome) {
+                (_, Ok(None)) | (Fold::All, Ok(Some(Val::Bool(true)))) | (Fold::Exists, Ok(Some(Val::Bool(false)))) => {
+                }
+                (Fold::All | Fold::Exists, Ok(Some(decisive @ Val::Bool(_)))) => return Ok(decisive),
+                // A later item that decides the outcome excuses this one, as with `&&` and `||`.
+                (Fold::All | Fold::Exists, Err(error)) => excusable = excusable.or(Some(error)),
+                (_, Err(error)) => return Err(error),
+                (Fold::ExistsOne, Ok(Some(Val::Bool(flag)))) => matches += usize::from(flag),
+                (Fold::List, Ok(Some(item))) => items.push(item),
+                (Fold::Map, Ok(Some(value))) => entries.push((key, value)),
+                (Fold::MapEntries, Ok(Some(more))) if more.map_len().is_some() => {
+                    for (key, value) in more.pairs() {
+                        self.budget.spend(1 + entries.len() / 4)?;
+                        if entries.iter().any(|(other, _)| key.order(other) == Some(Ordering::Equal)) {
+                            return Err(Error::Other("transformMapEntry() gives a key twice".into()));
+                        }
+                        entries.push((key, value));
+                    }
+                }
+                (_, Ok(Some(other))) => return Err(Error::Types("the loop's body", other.type_name(), "")),
+            }
+        }
+        match parts.fold {
+            Fold::All | Fold::Exists => excusable.map_or(Ok(Val::Bool(parts.fold == Fold::All)), Err),
+            Fold::ExistsOne => Ok(Val::Bool(matches == 1)),
+            Fold::List => Ok(Val::List(Rc::new(items))),
+            Fold::Map | Fold::MapEntries => Ok(Val::Map(Rc::new(entries))),
+        }
+    }
+
+    fn cron_runs(&mut self, [schedule, zone, after, until]: [&'a Node; 4]) -> Outcome<'a> {
+        let (schedule, zone) = (self.node(schedule)?, self.node(zone)?);
+        let times = self.node(after)?.as_time().zip(self.node(until)?.as_time());
+        let Some(((schedule, zone), (after, until))) = schedule.as_str().zip(zone.as_str()).zip(times) else {
+            return Err(Error::Other("cron_runs() takes a schedule, a time zone and two times".into()));
+        };
+        self.budget.spend(schedule.len() + 500 * cron::MAX_RUNS)?;
+        Ok(Val::optional(cron::runs(schedule, zone, after, until).map(|runs| Val::Int(runs as i64))))
+    }
+
     /// The builtins that choose which of their arguments to evaluate.
     fn builtin(&mut self, builtin: Builtin, arguments: &'a [Node]) -> Outcome<'a> {
         match (builtin, arguments) {
@@ -226,6 +275,10 @@ impl<'a> Evaluator<'_, 'a> {
                 Val::Optional(Some(inner)) if builtin == Builtin::OrValue => Ok(Rc::unwrap_or_clone(inner)),
                 present => Ok(present),
             },
+            (Builtin::StatusChanged | Builtin::SpecChanged, []) => {
+                Ok(Val::Str(last_write(self.input.root, builtin == Builtin::StatusChanged)))
+            }
+            (Builtin::CronRuns, [schedule, zone, after, until]) => self.cron_runs([schedule, zone, after, until]),
             (_, [only]) => {
                 let only = self.node(only)?;
                 unary(builtin, only, &self.budget)
@@ -368,6 +421,14 @@ fn unary<'a>(builtin: Builtin, operand: Val<'a>, budget: &Budget) -> Outcome<'a>
         (Builtin::HasValue, Val::Optional(inner)) => Val::Bool(inner.is_some()),
         (Builtin::Value, Val::Optional(inner)) => {
             inner.as_deref().cloned().ok_or(Error::Other("value() of an absent field".into()))?
+        }
+        (Builtin::Unwrap, Val::Items(_) | Val::List(_)) => {
+            budget.spend(size().unwrap_or(0))?;
+            let present = operand.members().filter_map(|item| match item {
+                Val::Optional(inner) => inner.map(|inner| Ok(Rc::unwrap_or_clone(inner))),
+                other => Some(Err(Error::Types("optional.unwrap()", other.type_name(), ""))),
+            });
+            Val::List(Rc::new(present.collect::<Result<_, _>>()?))
         }
         (Builtin::First, Val::Items(_) | Val::List(_)) => Val::optional(operand.member(0)),
         (Builtin::Last, Val::Items(_) | Val::List(_)) => {

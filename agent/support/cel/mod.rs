@@ -5,38 +5,41 @@
 //! charged to a budget.
 
 mod compile;
+mod cron;
 mod eval;
 mod library;
 mod reads;
 mod template;
 mod val;
+mod variables;
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 pub use template::Template;
 pub use val::Val;
+pub use variables::Variables;
 
 use crate::model::fields::FieldSet;
 use crate::model::time::Time;
-use crate::model::value::Value;
+use crate::model::value::{Text, Value};
 
 /// The steps that all expressions together may take on one [`Input`]: tens of milliseconds.
 const BUDGET: usize = 1_000_000;
-
-/// Named expressions that later ones can use.
-pub type Variables = Vec<(String, Expression)>;
 
 #[derive(Clone, Debug)]
 pub struct Expression {
     source: Rc<str>,
     tree: Rc<compile::Node>,
     nodes: usize,
+    recalled: Vec<Text>,
 }
 
 /// What expressions are evaluated on. The top-level fields of `root` are their variables.
 pub struct Input<'a> {
     root: &'a Value,
+    /// What `previous()` reads.
+    remembered: &'a Value,
     now: Time,
     budget: Cell<usize>,
     read_clock: Cell<bool>,
@@ -44,7 +47,11 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub fn new(root: &'a Value, now: Time) -> Self {
-        Self { root, now, budget: Cell::new(BUDGET), read_clock: Cell::new(false) }
+        Self { root, remembered: &Value::Null, now, budget: Cell::new(BUDGET), read_clock: Cell::new(false) }
+    }
+
+    pub fn remembering(self, remembered: &'a Value) -> Self {
+        Self { remembered, ..self }
     }
 
     /// Whether an evaluation has used `now`, so that its result can change while the object does not.
@@ -54,14 +61,13 @@ impl<'a> Input<'a> {
 }
 
 impl Expression {
-    /// Refuses bad syntax, unknown functions and bad regular expressions.
     pub fn compile(source: &str) -> Result<Self, String> {
-        Self::compile_with(source, &[])
+        compile::compile(source, &[])
     }
 
-    pub fn compile_with(source: &str, variables: &[(String, Expression)]) -> Result<Self, String> {
-        let (tree, nodes) = compile::compile(source, variables)?;
-        Ok(Self { source: source.trim().into(), tree: Rc::new(tree), nodes })
+    /// The names that it passes to `previous()`.
+    pub fn recalled(&self) -> &[Text] {
+        &self.recalled
     }
 
     pub fn source(&self) -> &str {
@@ -92,7 +98,9 @@ mod tests {
     use crate::model::json;
 
     const OBJECT: &str = r#"{
-        "metadata": {"name": "web", "generation": 3, "labels": {"a.io/b": "c", "d": "e"}},
+        "metadata": {"name": "web", "generation": 3, "labels": {"a.io/b": "c", "d": "e"}, "managedFields": [
+            {"time": "2027-01-15T05:00:00Z"}, {"time": "2027-01-15T04:00:00Z"},
+            {"subresource": "status", "time": "2027-01-15T06:00:00Z", "fieldsV1": {"f:status": {}}}]},
         "spec": {"size": 2, "ratio": 0.5, "ports": [80, 443], "other": {"x": 1}},
         "status": {"observedGeneration": "2", "at": "2027-01-15T07:00:00Z",
             "conditions": [{"type": "Ready", "status": "False", "reason": "Slow"}, {"type": "Synced", "status": true}]}
@@ -133,6 +141,15 @@ mod tests {
             "metadata.name.upperAscii().matches('^W.B$') && 'a-b'.split('-')[1] == 'b' && math.greatest(1, 2) == 2",
             "string(base64.decode('aGk=')) == 'hi' && int('3') == metadata.generation && '%d'.format([1]) == '1'",
             "type(status.observedGeneration) == string && type(spec.size) == int && has(self.spec) && !has(self.x)",
+            "spec.ports.all(i, port, port > i) && spec.ports.exists(i, port, i == 1 && port == 443)",
+            "metadata.labels.existsOne(k, v, v == 'e') && !metadata.labels.exists_one(k, v, true)",
+            "status.conditions.exists(i, c, c.reason == 'Slow') && !status.conditions.all(i, c, c.reason == 'x')",
+            "spec.ports.transformList(i, p, i + p) == [80, 444] && spec.ports.transformList(i, p, i > 0, p) == [443]",
+            "metadata.labels.transformMap(k, v, k == 'd', v + v) == {'d': 'ee'}",
+            "spec.ports.transformMap(i, p, p)[1] == 443 && spec.other.transformMapEntry(k, v, {v: k}) == {1: 'x'}",
+            "optional.unwrap([spec.?size, spec.?a]) == [2] && [spec.?a, spec.?other].unwrapOpt()[0].x == 1",
+            "status_changed() == '2027-01-15T06:00:00Z' && spec_changed() == '2027-01-15T05:00:00Z'",
+            "cron_runs('*/15 * * * *', '', status_changed(), timestamp(status.at)).value() == 4 && !previous('x').hasValue()",
             "spec.?size.optMap(n, n + 1).value() == 3 && [?spec.?a, 1] == [1] && (spec.size > 1 ? spec : status).size == 2",
         ] {
             assert_eq!(run(source), Ok(true), "{source}");
@@ -162,6 +179,8 @@ mod tests {
             ("spec.size / 0 == 1", "zero"),
             ("9223372036854775807 + spec.size > 0", "overflow"),
             ("spec.ports[2] == 1", "index"),
+            ("spec.ports.transformMapEntry(i, p, {'same': p}) == {}", "twice"),
+            ("status.conditions.all(i, c, c.reason == 'Slow')", "reason"),
             (&format!("cel.bind(l, {hundred}, l.all(a, l.all(b, l.all(c, l.all(d, true))))) || true"), "cost limit"),
             ("lists.range(4000000000).size() > 0", "cost limit"),
             (

@@ -47,7 +47,7 @@ impl<'n> Reader<'_, 'n> {
 
     fn origins(&mut self, node: &'n Node) -> Origins<'n> {
         match node {
-            Node::Constant(_) | Node::Text(_) | Node::Now => Vec::new(),
+            Node::Constant(_) | Node::Text(_) | Node::Now | Node::Previous(_) => Vec::new(),
             Node::Root => vec![Vec::new()],
             Node::TopField(name) => self.below(vec![Vec::new()], name),
             Node::Local(distance) => {
@@ -86,6 +86,14 @@ impl<'n> Reader<'_, 'n> {
                 accumulated.extend(stepped);
                 self.with_local(accumulated, |this| this.origins(&parts.result)).0
             }
+            Node::PairLoop(parts) => {
+                // The range may be a map, whose values lie under keys that only the object knows.
+                self.whole(&parts.range);
+                self.with_local(Vec::new(), |this| {
+                    this.with_local(Vec::new(), |this| this.consume(parts.filter.iter().chain([&parts.body])))
+                });
+                Vec::new()
+            }
             Node::Matches(text, _) => self.consume([&**text]),
             Node::Library(function, arguments) if function.concatenates() => self.union(arguments),
             Node::Library(_, arguments) => self.consume(arguments),
@@ -119,6 +127,10 @@ impl<'n> Reader<'_, 'n> {
                 self.fields.add_dotted(&["metadata.generation", "status.observedGeneration"]);
                 Vec::new()
             }
+            (Builtin::StatusChanged | Builtin::SpecChanged, _) => {
+                self.fields.add_dotted(&["metadata.managedFields.subresource", "metadata.managedFields.time"]);
+                Vec::new()
+            }
             (Builtin::HasValue | Builtin::TypeOf, _) => {
                 self.union(arguments);
                 Vec::new()
@@ -129,6 +141,7 @@ impl<'n> Reader<'_, 'n> {
                 | Builtin::Value
                 | Builtin::Some
                 | Builtin::Same
+                | Builtin::Unwrap
                 | Builtin::First
                 | Builtin::Last,
                 _,

@@ -9,12 +9,12 @@ use crate::model::value::Text;
 pub struct Template(Vec<(Text, Option<Expression>)>);
 
 impl Template {
-    pub fn compile(source: &str, variables: &[(String, Expression)]) -> Result<Self, String> {
+    pub(super) fn compile(source: &str, variables: &[(String, Expression)]) -> Result<Self, String> {
         let mut parts = Vec::new();
         let mut rest = source;
         while let Some((text, after)) = rest.split_once("{{") {
             let (expression, after) = after.split_once("}}").ok_or("`{{` has no closing `}}`")?;
-            parts.push((text.into(), Some(Expression::compile_with(expression, variables)?)));
+            parts.push((text.into(), Some(super::compile::compile(expression, variables)?)));
             rest = after;
         }
         parts.push((rest.into(), None));

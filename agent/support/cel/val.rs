@@ -107,6 +107,17 @@ impl<'a> Val<'a> {
         (0..).map_while(|index| self.member(index))
     }
 
+    /// A list's indices and items, or a map's keys and values.
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (Val<'a>, Val<'a>)> {
+        (0..).map_while(|index| match self {
+            Val::Entries(entries) | Val::Condition(entries) => {
+                entries.get(index).map(|(key, value)| (Val::Str(key), value.into()))
+            }
+            Val::Map(entries) => entries.get(index).cloned(),
+            _ => Some((Val::Int(index as i64), self.member(index)?)),
+        })
+    }
+
     pub(super) fn member(&self, index: usize) -> Option<Val<'a>> {
         match self {
             Val::Items(items) => items.get(index).map(Val::from),

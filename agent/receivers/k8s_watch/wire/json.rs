@@ -121,7 +121,10 @@ impl<'s> List<'s> {
             (_, ..=MAX_DEPTH) => {
                 parse(&input[..end], &self.selector.object).map_or(Frame::unreadable(INVALID), Frame::Applied)
             }
-            _ => Frame::Unreadable { cause: TOO_DEEP, identity: parse(&input[..end], &Object::identity_fields()).ok() },
+            _ => Frame::Unreadable {
+                cause: TOO_DEEP,
+                identity: parse(&input[..end], &Object::identity_fields(&Default::default())).ok(),
+            },
         };
         self.scanned = 0;
         Some((end, Some(frame)))
@@ -166,7 +169,10 @@ impl<'s> Events<'s> {
         let mut scanner = Scanner::default();
         scanner.find_end(line);
         if scanner.deepest > MAX_DEPTH + 1 {
-            return Frame::Unreadable { cause: TOO_DEEP, identity: object(&in_event(&Object::identity_fields())) };
+            return Frame::Unreadable {
+                cause: TOO_DEEP,
+                identity: object(&in_event(&Object::identity_fields(&Default::default()))),
+            };
         }
         let Ok(mut event) = parse(line, &self.selector.event) else { return Frame::unreadable(INVALID) };
         let selected = event.remove("object").unwrap_or_default();

@@ -22,11 +22,12 @@ pub enum Shape {
     Time,
     Texts,
     TextMap,
+    QuantityMap,
     One(&'static Message),
     Many(&'static Message),
 }
 
-use Shape::{Bool, Int, Many, One, Text, TextMap, Texts, Time};
+use Shape::{Bool, Int, Many, One, QuantityMap, Text, TextMap, Texts, Time};
 
 const fn optional(number: usize, name: &'static str, shape: Shape) -> Field {
     Field { number, name, shape, shown_when_zero: false }
@@ -68,6 +69,16 @@ static METADATA: Message = complete(&[
     optional(12, "annotations", TextMap),
     optional(13, "ownerReferences", Many(&OWNER)),
     optional(14, "finalizers", Texts),
+    optional(17, "managedFields", Many(&FIELD_MANAGER)),
+]);
+
+static FIELD_MANAGER: Message = complete(&[
+    optional(1, "manager", Text),
+    optional(2, "operation", Text),
+    optional(3, "apiVersion", Text),
+    optional(4, "time", Time),
+    optional(6, "fieldsType", Text),
+    optional(8, "subresource", Text),
 ]);
 
 static OWNER: Message = complete(&[
@@ -97,8 +108,17 @@ static SPEC: Message = partial(&[
     optional(38, "schedulingGates", Many(&SCHEDULING_GATE)),
 ]);
 
-static CONTAINER: Message =
-    partial(&[shown(1, "name", Text), optional(2, "image", Text), shown(24, "restartPolicy", Text)]);
+static CONTAINER: Message = partial(&[
+    shown(1, "name", Text),
+    optional(2, "image", Text),
+    shown(8, "resources", One(&RESOURCES)),
+    shown(22, "startupProbe", One(&PROBE)),
+    shown(24, "restartPolicy", Text),
+]);
+
+static RESOURCES: Message = partial(&[optional(1, "limits", QuantityMap)]);
+
+static PROBE: Message = partial(&[optional(4, "periodSeconds", Int)]);
 
 static READINESS_GATE: Message = complete(&[shown(1, "conditionType", Text)]);
 

@@ -70,11 +70,13 @@ impl Plan {
                     _ => continue,
                 },
                 (Shape::One(_) | Shape::Many(_), Raw::Bytes(inner)) => below.decode(inner)?,
-                (Shape::TextMap, Raw::Bytes(entry)) => {
+                (Shape::TextMap | Shape::QuantityMap, Raw::Bytes(entry)) => {
                     let key = str::from_utf8(bytes_of(entry, 1)?).ok()?;
                     let is_selected = keys.child(key).is_some();
                     Value::Map(if is_selected {
-                        vec![(key.into(), Value::Text(to_text(bytes_of(entry, 2)?)))]
+                        let value = bytes_of(entry, 2)?;
+                        let text = if matches!(field.shape, Shape::QuantityMap) { bytes_of(value, 1)? } else { value };
+                        vec![(key.into(), Value::Text(to_text(text)))]
                     } else {
                         Vec::new()
                     })
@@ -91,7 +93,7 @@ impl Plan {
                 (Shape::Many(_) | Shape::Texts, _, item) => {
                     entries.push((Text::const_new(field.name), Value::List(vec![item])))
                 }
-                (Shape::TextMap, Some(Value::Map(map)), Value::Map(more)) => map.extend(more),
+                (Shape::TextMap | Shape::QuantityMap, Some(Value::Map(map)), Value::Map(more)) => map.extend(more),
                 (.., value) => entries.push((Text::const_new(field.name), value)),
             }
         }
