@@ -101,6 +101,18 @@ fn print_error(error: &anyhow::Error) {
     let _ = writeln!(std::io::stderr(), "error: {}", printable(&format!("{error:#}")));
 }
 
+fn print_warning(warning: &str) {
+    let _ = writeln!(std::io::stderr(), "warning: {}", printable(warning));
+}
+
+/// Fails if there are any errors, each on a line of its own.
+fn refuse(errors: impl IntoIterator<Item = String>) -> Result<(), Failure> {
+    let mut errors: Vec<_> = errors.into_iter().map(anyhow::Error::msg).collect();
+    let last = errors.pop();
+    errors.iter().for_each(print_error);
+    last.map_or(Ok(()), |error| Err(error.into()))
+}
+
 /// Writes to standard output. A reader that has gone away, as `head` does, is no error.
 fn print(text: &str) -> Result<(), Failure> {
     match std::io::stdout().write_all(text.as_bytes()) {

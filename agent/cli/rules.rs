@@ -1,9 +1,11 @@
 //! `kubevitals rules`
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Outcome, print};
+use super::{Failure, Outcome, print, print_warning, refuse};
+use crate::model::kind::Kind;
 use crate::rules::{Rule, RuleSet, Sources};
 use crate::support::text::{printable, table};
 
@@ -25,12 +27,42 @@ pub enum Command {
 
 pub fn run(command: &Command) -> Outcome {
     let (Command::List { paths } | Command::Test { paths }) = command;
-    let set = RuleSet::load(&Sources(paths.clone()))?;
+    let set = load(paths)?;
+    warn(&set, []);
     let user = set.user_rules().cloned();
     match command {
         Command::List { .. } => list(user.chain(set.builtin_rules())),
         Command::Test { .. } if paths.is_empty() => test(&set, set.builtin_rules()),
         Command::Test { .. } => test(&set, user),
+    }
+}
+
+/// Unlike a running agent, a command does not go on without a broken script.
+pub(super) fn load(paths: &[PathBuf]) -> Result<RuleSet, Failure> {
+    let loaded = RuleSet::load(&Sources(paths.to_vec()), &[]);
+    match &loaded {
+        Ok(set) => refuse(set.broken_scripts().iter().map(|script| script.error.clone()))?,
+        Err(errors) => refuse(errors.0.clone())?,
+    }
+    Ok(loaded.map_err(anyhow::Error::new)?)
+}
+
+/// Names the rules that match nothing, given the kind of each object at hand.
+pub(super) fn warn<'a>(set: &RuleSet, kinds: impl IntoIterator<Item = &'a Kind>) {
+    let distinct: BTreeMap<_, _> = kinds
+        .into_iter()
+        .map(|kind| ((kind.group.as_str(), kind.version.as_str(), kind.name.as_str()), kind))
+        .collect();
+    let kinds: Vec<_> = distinct.into_values().cloned().collect();
+    set.warnings(&kinds).iter().for_each(|warning| print_warning(&warning.to_string()));
+    for kind in &kinds {
+        let is_unused = |rule: &&Rule| !kinds.iter().any(|kind| rule.pattern.matches(kind));
+        if let Some(Rule { origin, pattern, .. }) = set.only_for_other_version(kind).filter(is_unused) {
+            print_warning(&format!(
+                "{origin}: the rule for `{pattern}` does not apply to {} at version {}; use a `*` version",
+                kind.name, kind.version
+            ));
+        }
     }
 }
 

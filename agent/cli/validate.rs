@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Outcome, print};
+use super::{Outcome, print, print_warning, refuse};
 use crate::service::config::Config;
 
 #[derive(clap::Args)]
@@ -15,7 +15,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let config = Config::load(&arguments.config)?;
-    super::run::build(&config)?;
+    let (_, service) = super::run::build(&config)?;
+    let reports = service.host().board.reports();
+    reports.iter().flat_map(|report| &report.warnings).for_each(|warning| print_warning(warning));
+    // An agent would run in spite of these, but not as its config asks.
+    refuse(reports.into_iter().flat_map(|report| report.problems.into_values()))?;
     print(&format!("{} is valid\n", config.name))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -43,6 +43,18 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
     api_version.rsplit_once('/').unwrap_or(("", api_version))
 }
 
+/// `v1`, `v2beta1` and the like.
+pub fn is_version(text: &str) -> bool {
+    text.strip_prefix('v').is_some_and(|rest| {
+        rest.starts_with(|c: char| c.is_ascii_digit()) && rest.chars().all(|c| c.is_ascii_alphanumeric())
+    })
+}
+
+/// Whether a kind, or a wildcard for kinds, can have this name.
+pub fn is_kind_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "*-".contains(c))
+}
+
 /// Group, version and kind, each of which may hold `*`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KindPattern {
@@ -95,6 +107,14 @@ impl KindPattern {
 
     pub fn api_version(&self) -> String {
         Kind { group: self.group.clone(), version: self.version.clone(), ..Kind::default() }.api_version()
+    }
+
+    pub fn group(&self) -> &str {
+        &self.group
+    }
+
+    pub fn version(&self) -> &str {
+        &self.version
     }
 
     pub fn name(&self) -> &str {

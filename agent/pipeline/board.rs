@@ -1,6 +1,6 @@
 //! What each component says about itself, for the log, the probes and the status page.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -36,6 +36,8 @@ pub struct Report {
     pub ready: bool,
     /// Current problems, by topic.
     pub problems: BTreeMap<String, String>,
+    /// Likely mistakes in its settings, until they are logged. `validate` prints them.
+    pub warnings: BTreeSet<String>,
     pub last_error: Option<(Time, String)>,
     /// Numbers worth showing, such as `queue_bytes`.
     pub figures: BTreeMap<&'static str, u64>,
@@ -80,6 +82,7 @@ impl Status {
             id: id.to_owned(),
             ready: true,
             problems: BTreeMap::new(),
+            warnings: BTreeSet::new(),
             last_error: None,
             figures: BTreeMap::new(),
             watches: BTreeMap::new(),

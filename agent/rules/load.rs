@@ -2,89 +2,121 @@
 
 use std::hash::{Hash, Hasher};
 
-use anyhow::Context;
-
-use super::rule::Rule;
+use super::found::{Found, Warning};
 use super::sources::SourceFile;
-use super::{argo, flux, native};
+use super::{argo, flux, native, recognise};
+use crate::model::kind::{is_kind_name, is_version};
 use crate::support::text;
-use crate::support::yaml::{self, Content, Duplicates, Error, Node};
+use crate::support::yaml::{self, Duplicates, Error, Node};
 
-pub fn load(file: &SourceFile) -> anyhow::Result<Vec<Rule>> {
+/// A file that `held_rules` at the last load is never taken for another tool's, however broken it is now.
+pub fn load(file: &SourceFile, held_rules: bool) -> anyhow::Result<Found> {
     let name = file.path.display().to_string();
-    let bytes = std::fs::read(&file.path).with_context(|| format!("cannot read the rules at {name}"))?;
-    let text = text::decode(&bytes).map_err(|message| anyhow::anyhow!("{name}: {message}"))?;
-    if file.path.extension().is_some_and(|extension| extension == "lua") {
-        return Ok(vec![argo::from_tree(&file.path, &text).map_err(|error| error.in_file(&name))?]);
+    let is_script = file.path.extension().is_some_and(|extension| extension == "lua");
+    let is_expected = file.named || held_rules;
+    let fail = |message: String| {
+        let error = Error { line: None, message };
+        if is_script { Ok(argo::from_tree(&file.path, Err(error))) } else { Err(error.in_file(&name)) }
+    };
+    let bytes = match std::fs::read(&file.path) {
+        Ok(bytes) => bytes,
+        Err(error) => return fail(format!("cannot read the file: {error}")),
+    };
+    let text = match text::decode(&bytes) {
+        Ok(text) => text,
+        Err(message) if is_script || is_expected || recognise::has_keys_of_rules(&bytes) => return fail(message),
+        Err(_) => return Ok(Found::default()),
+    };
+    if is_script {
+        return Ok(argo::from_tree(&file.path, Ok(&text)));
     }
-    parse(&text, &name, file.named).map_err(|error| error.with_hint(&text).in_file(&name))
+    let is_yaml = || yaml::documents(&text, Duplicates::Refuse).all(|document| document.is_ok());
+    let is_template = || recognise::is_helm_template(&file.path, &text);
+    match parse(&text, &name, file.named) {
+        Ok(found) if is_expected || found.broken.is_empty() || !is_template() => Ok(found),
+        Ok(found) => Ok(Found { broken: Vec::new(), ..found }),
+        Err(error)
+            if is_expected || (!is_template() && (recognise::has_keys_of_rules(text.as_bytes()) || is_yaml())) =>
+        {
+            Err(error.with_hint(&text).in_file(&name))
+        }
+        Err(_) => Ok(Found::default()),
+    }
 }
 
-/// A folder may hold other manifests too, but a file that the user `named` must hold rules.
-pub fn parse(text: &str, file: &str, named: bool) -> Result<Vec<Rule>, Error> {
-    let (mut rules, mut first_manifest) = (Vec::new(), None);
+/// Passes over documents that are not meant as rules, but a file that the user `named` must hold some.
+pub fn parse(text: &str, file: &str, named: bool) -> Result<Found, Error> {
+    let (mut found, mut first_line, mut has_list) = (Found::default(), None, false);
     for document in yaml::documents(text, Duplicates::Refuse) {
         let document = document?;
-        if document.get("kind").is_some() && document.get("rules").is_none() {
-            first_manifest.get_or_insert(document.line);
-        }
-        collect(&document, file, &mut rules)?;
+        first_line.get_or_insert(document.line);
+        let is_rule_file = named
+            && document.get("kind").is_none()
+            && document.entries().iter().any(|entry| recognise::is_list_key(&entry.key));
+        has_list |= is_rule_file;
+        collect(&document, is_rule_file, file, &mut found)?;
     }
-    match first_manifest.filter(|_| named && rules.is_empty()) {
-        Some(line) => Err(Error::at(
-            line,
-            "no health rules here: expected `rules`, Flux's `healthCheckExprs` or Argo CD's `argocd-cm`",
-        )),
-        None => Ok(rules),
+    if named && !has_list && found.rules.is_empty() && found.broken.is_empty() {
+        return Err(Error::at(
+            first_line.unwrap_or(1),
+            "no health rules here: expected `rules`, Flux's `healthCheckExprs` or Argo CD's health scripts",
+        ));
     }
+    Ok(found)
 }
 
-fn collect(node: &Node, file: &str, rules: &mut Vec<Rule>) -> Result<(), Error> {
+fn collect(node: &Node, is_rule_file: bool, file: &str, found: &mut Found) -> Result<(), Error> {
     let at = |path: &[&str]| path.iter().try_fold(node, |node, key| node.get(key));
-    let is_manifest = node.get("kind").is_some();
-    // The last place is where Argo CD's Helm chart takes the ConfigMap's data.
-    let mut scripts = [at(&["data"]), Some(node), at(&["configs", "cm"])].into_iter().flatten();
-
-    if let Some(data) = scripts.find(|data| argo::holds_scripts(data)) {
-        rules.extend(argo::from_config_map(data, file)?);
+    if let Some(data) = [at(&["data"]), Some(node)].into_iter().flatten().find(|data| argo::holds_scripts(data)) {
+        argo::from_config_map(data, file, found);
     } else if let Some(entries) = at(&["spec", "healthCheckExprs"]).or(at(&["healthCheckExprs"])) {
         entries.read::<Vec<serde::de::IgnoredAny>>()?;
-        for entry in entries.items() {
-            rules.push(flux::compile(entry, file)?);
-        }
-    } else if flux::is_entry(node) {
-        rules.push(flux::compile(node, file)?);
-    } else if is_manifest && ["checks", "conditions", "otherwise"].iter().any(|key| node.get(key).is_some()) {
-        rules.extend(native::compile(node, file)?);
-    } else if matches!(node.content, Content::List(_)) {
+        entries.items().iter().try_for_each(|entry| add_flux_entry(entry, file, found))?;
+    } else if recognise::is_rule(node) {
+        add_rule(node, file, found)?;
+    } else if recognise::is_list_of_rules(node) {
         for item in node.items() {
-            if item.get("metadata").is_some() || flux::is_entry(item) {
-                collect(item, file, rules)?
+            if item.get("metadata").is_some() {
+                collect(item, false, file, found)?
             } else {
-                rules.extend(native::compile(item, file)?)
+                add_rule(item, file, found)?
             }
         }
-    } else if is_manifest {
-        at(&["items"]).map(Node::items).unwrap_or_default().iter().try_for_each(|item| collect(item, file, rules))?;
+    } else if is_rule_file || recognise::has_rules_under_a_key(node) {
+        native::rule_nodes(node)?.iter().try_for_each(|rule| add_rule(rule, file, found))?;
+    } else if let manifests @ [_, ..] = at(&["kind"]).and(at(&["items"])).unwrap_or(node).items() {
+        manifests.iter().try_for_each(|manifest| collect(manifest, false, file, found))?;
     } else {
-        for rule in native::rule_nodes(node)? {
-            if flux::is_entry(rule) {
-                rules.push(flux::compile(rule, file)?)
-            } else {
-                rules.extend(native::compile(rule, file)?)
-            }
-        }
+        argo::from_helm_values(node, file, found);
     }
     Ok(())
 }
 
-/// A misspelt kind would match nothing, without a word.
+fn add_rule(node: &Node, file: &str, found: &mut Found) -> Result<(), Error> {
+    if flux::is_entry(node) {
+        return add_flux_entry(node, file, found);
+    }
+    found.rules.extend(native::compile(node, file)?);
+    Ok(())
+}
+
+fn add_flux_entry(entry: &Node, file: &str, found: &mut Found) -> Result<(), Error> {
+    let rule = flux::compile(entry, file)?;
+    let written = entry.get("apiVersion").and_then(Node::text).unwrap_or_default();
+    if !written.is_empty() && !written.contains(['/', '*']) && !is_version(written) {
+        let advice = format!(
+            "apiVersion `{written}` has no version, so the rule matches no kind of that group; did you mean `{written}/v1`?"
+        );
+        found.miswritten.push(Warning::new(&rule, advice));
+    }
+    found.rules.push(rule);
+    Ok(())
+}
+
+/// Refuses what no kind can be called. A kind may be lower case.
 pub fn check_kinds(rule: &Node) -> Result<(), Error> {
     let Some(kinds) = rule.get("kind") else { return Ok(()) };
-    let is_misspelt = |name: &&str| {
-        name.starts_with(|c: char| c.is_ascii_lowercase())
-            || name.contains(|c: char| !c.is_ascii_alphanumeric() && !"*-".contains(c))
-    };
+    let is_misspelt = |name: &&str| !name.is_empty() && !is_kind_name(name);
     match kinds.items().iter().chain([kinds]).filter_map(Node::text).find(is_misspelt) {
         Some(name) => Err(Error::at(
             kinds.line,

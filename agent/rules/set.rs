@@ -1,19 +1,40 @@
 //! The rules in force, in order of precedence.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::builtin::{self, Builtin};
+use super::found::{BrokenScript, Found, Warning, is_from};
 use super::judge::Judge;
 use super::load::load;
 use super::rule::Rule;
 use super::sources::Sources;
+use super::unmatched::Catalogue;
 use crate::model::kind::{Kind, KindPattern};
 use crate::model::time::Time;
 
 pub struct RuleSet {
     user: Vec<Rc<Rule>>,
     builtin: Vec<Builtin>,
+    broken: Vec<BrokenScript>,
+    miswritten: Vec<Warning>,
+}
+
+/// Every fault of rules that can't be used, each with its file and line.
+#[derive(Debug)]
+pub struct Refusal(pub Vec<String>);
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0.join("; "))
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+fn are_rivals(a: &Rule, b: &Rule) -> bool {
+    a.pattern == b.pattern && a.format == b.format
 }
 
 /// Depends on nothing but the pattern, so the order of files never matters.
@@ -22,14 +43,34 @@ fn precedence(pattern: &KindPattern) -> impl Ord + use<> {
 }
 
 impl RuleSet {
-    pub fn load(sources: &Sources) -> anyhow::Result<Self> {
-        let each: anyhow::Result<Vec<_>> = sources.files()?.iter().map(load).collect();
-        Self::new(each?.into_iter().flatten().collect())
+    /// A broken script is left out, or stays as it is among the `previous` rules. Any other fault refuses them all.
+    pub fn load(sources: &Sources, previous: &[Rule]) -> Result<Self, Refusal> {
+        let (mut found, mut errors) = (Found::default(), Vec::new());
+        for file in sources.files().map_err(|error| Refusal(vec![format!("{error:#}")]))? {
+            let name = file.path.display().to_string();
+            match load(&file, previous.iter().any(|rule| is_from(rule, &name))) {
+                Ok(more) => found.extend(more),
+                Err(error) => errors.push(format!("{error:#}")),
+            }
+        }
+        let Found { mut rules, mut broken, miswritten } = found;
+        for script in &mut broken {
+            let is_missing = |old: &&Rule| script.was(old) && !rules.iter().any(|rule| are_rivals(rule, old));
+            let kept: Vec<_> = previous.iter().filter(is_missing).cloned().collect();
+            script.is_replaced = !kept.is_empty();
+            rules.extend(kept);
+        }
+        match Self::new(rules) {
+            Ok(set) if errors.is_empty() => return Ok(Self { broken, miswritten, ..set }),
+            Ok(_) => {}
+            Err(error) => errors.push(format!("{error:#}")),
+        }
+        errors.extend(broken.into_iter().map(|script| script.error));
+        Err(Refusal(errors))
     }
 
     fn new(mut user: Vec<Rule>) -> anyhow::Result<Self> {
         user.sort_by_cached_key(|rule| (precedence(&rule.pattern), Reverse(rule.format), rule.origin.clone()));
-        let are_rivals = |a: &Rule, b: &Rule| a.pattern == b.pattern && a.format == b.format;
         user.dedup_by(|a, b| are_rivals(a, b) && a.digest == b.digest && (a.cases.is_empty() || a.origin == b.origin));
         if let Some([first, second]) = user.array_windows().find(|[a, b]| are_rivals(a, b) && a.digest != b.digest) {
             anyhow::bail!(
@@ -41,7 +82,22 @@ impl RuleSet {
         }
         let mut builtin = builtin::index();
         builtin.sort_by_cached_key(|rule| precedence(&rule.pattern));
-        Ok(Self { user: user.into_iter().map(Rc::new).collect(), builtin })
+        Ok(Self { user: user.into_iter().map(Rc::new).collect(), builtin, broken: Vec::new(), miswritten: Vec::new() })
+    }
+
+    pub fn broken_scripts(&self) -> &[BrokenScript] {
+        &self.broken
+    }
+
+    /// The user's rules that seem to match nothing by mistake. Kinds `at_hand` are known to exist.
+    pub fn warnings(&self, at_hand: &[Kind]) -> Vec<Warning> {
+        let catalogue = LazyCell::new(|| Catalogue::new(self.builtin.iter().map(|rule| &rule.pattern)));
+        let warning = |rule: &Rule| match self.miswritten.iter().find(|warning| warning.is_about(rule)) {
+            Some(warning) => Some(warning.clone()),
+            None if at_hand.iter().any(|kind| rule.pattern.matches_any_version(kind)) => None,
+            None => catalogue.advise(&rule.pattern, at_hand).map(|advice| Warning::new(rule, advice)),
+        };
+        self.user_rules().filter_map(warning).collect()
     }
 
     pub fn user_rules(&self) -> impl Iterator<Item = &Rule> {
@@ -89,7 +145,11 @@ mod tests {
     use crate::model::verdict::{Health, Verdict};
 
     fn rules(yaml: &str) -> anyhow::Result<RuleSet> {
-        RuleSet::new(crate::rules::load::parse(yaml, "f", true).map_err(|error| error.in_file("f"))?)
+        let found = crate::rules::load::parse(yaml, "f", true).map_err(|error| error.in_file("f"))?;
+        found
+            .broken
+            .first()
+            .map_or_else(|| RuleSet::new(found.rules), |script| Err(anyhow::anyhow!("{}", script.error)))
     }
 
     fn verdict(rules: &RuleSet, object: serde_json::Value) -> Verdict {

@@ -10,7 +10,9 @@ use anyhow::Context;
 /// Also ends a loop of symbolic links.
 const MAX_FOLDER_DEPTH: usize = 12;
 /// What an Argo CD tree holds beside its health scripts.
-const SKIPPED_FOLDERS: [&str; 2] = ["actions", "testdata"];
+const ARGO_EXTRAS: [&str; 3] = ["actions", "testdata", "health_test.yaml"];
+const OTHER_TOOLS_FOLDERS: [&str; 2] = ["__macosx", "node_modules"];
+const SCRIPT: &str = "health.lua";
 
 #[derive(Clone, Default)]
 pub struct Sources(pub Vec<PathBuf>);
@@ -49,27 +51,30 @@ impl Sources {
     }
 }
 
+/// A kind may be called `Actions` too.
+fn is_folder_of_a_kind(path: &Path) -> bool {
+    path.parent().is_some_and(|group| group.extension().is_some()) && path.join(SCRIPT).is_file()
+}
+
 fn walk(folder: &Path, depth: usize, files: &mut Vec<SourceFile>) -> anyhow::Result<()> {
     anyhow::ensure!(depth <= MAX_FOLDER_DEPTH, "{} is more than {MAX_FOLDER_DEPTH} folders deep", folder.display());
-    let script = folder.join("health.lua");
-    if script.is_file() {
-        files.push(SourceFile { path: script, named: false });
-        return Ok(());
-    }
     let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = entries.with_context(|| format!("cannot read the folder {}", folder.display()))?;
     paths.sort();
     for path in paths {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_argo_extra = ARGO_EXTRAS.contains(&name.as_str()) && !is_folder_of_a_kind(&path);
         // A mounted ConfigMap has each file twice: under `..data`, and as a link to it.
-        if name.starts_with('.')
-            || name == "__macosx"
-            || SKIPPED_FOLDERS.contains(&name.as_str())
-            || name == "health_test.yaml"
-        {
+        if name.starts_with('.') || OTHER_TOOLS_FOLDERS.contains(&name.as_str()) || is_argo_extra {
             continue;
         }
-        if path.is_dir() {
+        // Reading a pipe would never end.
+        if fs::metadata(&path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+            continue;
+        }
+        if path.ends_with(SCRIPT) {
+            files.push(SourceFile { path, named: false });
+        } else if path.is_dir() {
             walk(&path, depth + 1, files)?;
         } else if [".yaml", ".yml", ".json"].iter().any(|extension| name.ends_with(extension)) {
             files.push(SourceFile { path, named: false });

@@ -213,7 +213,7 @@ fn a_rule_that_does_not_compile_is_refused_with_file_and_line() {
     let broken = [
         ("r/own.yaml", RULES.replace("status.ready >=", "nope(status) >="), "r/own.yaml:5", "nope"),
         ("r/own.yaml", RULES.replace("checks", "cheks"), "r/own.yaml:4", "did you mean `checks`"),
-        ("r/own.yaml", RULES.replace("Widget", "widget"), "r/own.yaml:3", "not a kind"),
+        ("r/own.yaml", RULES.replace("Widget", "widgets.example.io"), "r/own.yaml:3", "not a kind"),
         (
             "r/own.yaml",
             RULES.replace("apiVersion: ", "apiVersion:\u{A0}"),

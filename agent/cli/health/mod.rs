@@ -12,7 +12,7 @@ use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::verdict::Health;
-use crate::rules::{Judgement, RuleSet, Sources};
+use crate::rules::Judgement;
 
 const EXAMPLES: &str = "Examples:
   kubevitals health deploy.yaml                  judge the objects in a file
@@ -60,7 +60,7 @@ struct Judged {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let rules = RuleSet::load(&Sources(arguments.rules.clone()))?;
+    let rules = super::rules::load(&arguments.rules)?;
     let now = arguments.now.unwrap_or_else(Time::now);
     let (mut judges, mut judged, mut bad_input) = (HashMap::new(), Vec::new(), false);
     for item in input::read(arguments) {
@@ -76,6 +76,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             }
         }
     }
+    super::rules::warn(&rules, judged.iter().map(|judged| &judged.kind));
     print(&report::render(&judged, arguments.output, arguments.explain))?;
     let degraded = judged.iter().any(|judged| judged.judgement.verdict.health == Health::Degraded);
     Ok(ExitCode::from(if bad_input { 2 } else { u8::from(degraded) }))

@@ -155,6 +155,7 @@ impl Processor for HealthProcessor {
 
     fn list_began(&mut self, watch: &Watch, _: &mut Context) {
         let kind = &watch.scope.kind;
+        self.reloader.watching(kind, &self.rules);
         let timeout = self.config.progressing_timeout.map(|timeout| timeout.0);
         self.judges.insert(watch.id, Rc::new(self.rules.judge(kind).or_progressing_timeout(timeout)));
         if let Some(rule) =
