@@ -25,6 +25,7 @@ mod rbac;
 mod record_demo;
 mod relay;
 mod replay;
+mod rule_files;
 mod scrape;
 mod self_telemetry;
 mod shaping;
