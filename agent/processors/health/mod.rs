@@ -154,6 +154,7 @@ impl Processor for HealthProcessor {
 
     fn list_began(&mut self, watch: &Watch, _: &mut Context) {
         let kind = &watch.scope.kind;
+        self.reloader.watching(kind, &self.rules);
         match self.judge(kind) {
             Some(judge) => self.judges.insert(watch.id, Rc::new(judge)),
             None => self.judges.remove(&watch.id),
