@@ -123,8 +123,9 @@ mod tests {
     }
 
     #[test]
-    fn never_keeps_managed_fields() {
-        let value = parse(br#"{"metadata":{"managedFields":[{}],"name":"a"}}"#, &EVERYTHING).unwrap();
-        assert_eq!(value.to_string(), r#"{"metadata":{"name":"a"}}"#);
+    fn never_keeps_the_body_of_managed_fields() {
+        let value =
+            parse(br#"{"metadata":{"managedFields":[{"fieldsV1":{"f:a":{}},"time":"t"}]}}"#, &EVERYTHING).unwrap();
+        assert_eq!(value.to_string(), r#"{"metadata":{"managedFields":[{"time":"t"}]}}"#);
     }
 }

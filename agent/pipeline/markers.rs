@@ -62,7 +62,9 @@ pub fn has_markers(request: &Request) -> bool {
 pub fn inherit_zeros(new: &mut Request, old: &Request) {
     let of = |metric: &Metric| zero_points(metric).iter().map(|it| series(&metric.name, it)).collect::<Vec<_>>();
     let mut due: HashSet<u64> = metrics(old).flat_map(of).collect();
-    metrics(new).flat_map(of).for_each(|series| drop(due.remove(&series)));
+    for series in metrics(new).flat_map(of) {
+        due.remove(&series);
+    }
     for Metric { name, data, .. } in metrics_mut(new).take_while(|_| !due.is_empty()) {
         let is_due = |attributes: &[KeyValue], flags: u32| flags == 0 && due.contains(&series(name, attributes));
         match data {

@@ -32,7 +32,11 @@ definitions:
     reason: Unhealthy
     message: unhealthy in {{ unhealthy.filter(m, m.available == 0).map(m, m.where).join(', ') }}
     for: 10m
-    since: "spec_changed() != '' ? spec_changed() : placed"
+    # Ten minutes after a change, and 90 seconds after the loss of a last replica, which may only be moving.
+    since: >-
+      spec_changed() == '' || status_changed() == '' ? placed :
+      [timestamp(spec_changed()), timestamp(status_changed()) - duration('510s')].sort()[1]
+    recovery: 30s
   - &memberShort
     when: unhealthy.exists(m, !m.rolling)
     health: Degraded

@@ -77,6 +77,7 @@ lifecycles:
     apiVersion: v1
     kind: Pod
     variables:
+      policy: spec.?restartPolicy.orValue('Always')
       crashed: >-
         (status.?initContainerStatuses.orValue([]) + status.?containerStatuses.orValue([])).filter(c,
         c.?state.?terminated.or(c.?lastState.?terminated).?exitCode.orValue(0) != 0)
@@ -86,10 +87,10 @@ lifecycles:
     occurrence: "crashed.first().hasValue() ? container.name + ' ' + last : ''"
     # A container that could not be started has the epoch for its start.
     start: {when: "true", at: "exit.?startedAt.orValue('') > '1971' ? exit.startedAt : last"}
-    # The end of a pod stops its containers with an error, and is no crash.
+    # The end of a pod stops its containers with an error, and is no crash. Its startup or its Job tells of that.
     skip_when: >-
       !has(metadata.ownerReferences) || has(metadata.deletionTimestamp) || status.phase in ['Succeeded', 'Failed'] ||
-      spec.?restartPolicy.orValue('Always') != 'Always' && exit.exitCode == 143 ||
+      policy == 'Never' || policy == 'OnFailure' && exit.exitCode == 143 ||
       timestamp(last) - timestamp(metadata.creationTimestamp) > duration('15m')
     failure: {when: "true", at: last}
     reason: "container {{ container.name }}: {{ exit.reason }}, exit code {{ exit.exitCode }}"

@@ -61,7 +61,7 @@ fn each_rollout_of_a_deployment_is_one_trace() {
     let rollout = [("Deployment rollout", 1), ("ReplicaSet rollout", 1), ("Pod startup", 3)];
     api.apply_object(&workloads::deployment("web", 3, Behavior::Ready));
     let first = expect_trace(&sink, "Deployment", 0, &rollout);
-    assert_eq!(first.iter().filter(|span| span.name != "container_start").count(), 2 + 3 * 5);
+    assert_eq!(first.iter().filter(|span| span.name != "sandbox").count(), 2 + 3 * 4);
 
     api.patch(DEPLOYMENTS, "web", new_template());
     let second = expect_trace(&sink, "Deployment", 1, &rollout);

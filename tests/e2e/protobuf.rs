@@ -71,7 +71,7 @@ fn the_built_in_processors_get_protobuf_and_say_the_same_as_from_json() {
             DURATION,
             "lifecycle",
             &[("stage", "total")],
-            &[("startup", 5), ("termination", 2)],
+            &[("startup", 6), ("termination", 2)],
         );
     }
     let difference = || protobuf.telemetry().symmetric_difference(&json.telemetry()).cloned().collect::<Vec<_>>();

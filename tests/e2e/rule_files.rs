@@ -187,10 +187,12 @@ fn a_folder_may_hold_other_tools_files() {
 
 #[test]
 fn a_named_file_must_hold_rules() {
-    for (name, text) in NOT_RULES {
+    for (name, text) in NOT_RULES.into_iter().filter(|(name, _)| !["r/empty.yaml", "r/comment.yaml"].contains(name)) {
         assert_refused(launch(&format!("rules list {name}"), &[(name, text)]).run(), &format!("error: {name}:"));
     }
-    assert_eq!(listed(launch("rules list none.yaml", &[("none.yaml", "rules: []")]).run()), [""; 0]);
+    for none in ["rules: []", "# to come"] {
+        assert_eq!(listed(launch("rules list none.yaml", &[("none.yaml", none)]).run()), [""; 0]);
+    }
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! A stand-in for the kubelets of all nodes: it runs nothing, and reports what a real one would.
+//! A stand-in for the kubelets of all nodes: it runs nothing, and reports the states that `tests/recordings/` shows
+//! of a real one, in less time.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -18,11 +19,13 @@ pub const BEHAVIOR: &str = "kubelet.test/behavior";
 pub const DELAYS: &str = "kubelet.test/delays";
 
 const DEFAULT_DELAY: Duration = Duration::from_millis(50);
+const RESTARTS: u32 = 3;
 const TICK: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Behavior {
     Ready,
+    /// Is Ready for a moment on each of four runs, and then stays in its backoff.
     CrashLoop,
     /// Runs and exits with 0, without ever being Ready.
     Succeed,
@@ -135,6 +138,8 @@ enum Step {
     Start,
     /// Turns ready, crashes or ends, as the behavior says.
     Settle,
+    /// A crashed container waits for its next run.
+    BackOff,
     Stop,
     Remove,
 }
@@ -146,6 +151,9 @@ struct PodRun {
     deleting: bool,
     admitted_at: Option<String>,
     started_at: Option<String>,
+    restarts: u32,
+    /// The state in which the last run ended.
+    last_exit: Value,
     /// The status and transition time last reported for each condition.
     conditions: BTreeMap<&'static str, (bool, String)>,
 }
@@ -160,6 +168,8 @@ impl PodRun {
             deleting: false,
             admitted_at: None,
             started_at: None,
+            restarts: 0,
+            last_exit: json!({}),
             conditions: BTreeMap::new(),
         }
     }
@@ -193,7 +203,7 @@ impl PodRun {
         self.next = next.map(|(step, delay)| (step, Instant::now() + delay));
     }
 
-    fn after(&self, step: Step) -> Option<(Step, Duration)> {
+    fn after(&mut self, step: Step) -> Option<(Step, Duration)> {
         let delays = self.pod["metadata"]["annotations"][DELAYS].as_str().unwrap_or_default();
         let delay = |index| {
             let millis = delays.split(',').nth(index).and_then(|text: &str| text.trim().parse().ok());
@@ -203,8 +213,18 @@ impl PodRun {
             Step::Admit if self.has_init_containers() => Some((Step::Initialize, delay(0))),
             Step::Admit | Step::Initialize => Some((Step::Start, delay(1))),
             Step::Start => Some((Step::Settle, delay(2))),
+            Step::Settle | Step::BackOff if self.behavior == Behavior::CrashLoop => {
+                // The first restart comes at once.
+                if step == Step::Settle && self.restarts > 0 {
+                    return Some((Step::BackOff, DEFAULT_DELAY));
+                }
+                (self.restarts < RESTARTS).then(|| {
+                    self.restarts += 1;
+                    (Step::Start, DEFAULT_DELAY)
+                })
+            }
             Step::Stop => Some((Step::Remove, DEFAULT_DELAY)),
-            Step::Settle | Step::Remove => None,
+            Step::Settle | Step::BackOff | Step::Remove => None,
         }
     }
 
@@ -219,17 +239,27 @@ impl PodRun {
         }
         let started_at = self.started_at.clone().unwrap_or_else(now);
         let initialized = step > Step::Admit || !self.has_init_containers();
-        let ready = step == Step::Settle && self.behavior == Behavior::Ready;
+        // Without a probe, which a third delay stands for, a container is ready as soon as it runs.
+        let is_probed = self.pod["metadata"]["annotations"][DELAYS].is_string();
+        let ready = match (step, self.behavior) {
+            (Step::Start, Behavior::Ready | Behavior::CrashLoop) => !is_probed,
+            (step, behavior) => step == Step::Settle && behavior == Behavior::Ready,
+        };
 
-        let (phase, container) = match (step, self.behavior) {
+        let (phase, mut container) = match (step, self.behavior) {
             (Step::Admit, _) if !initialized => ("Pending", waiting("PodInitializing")),
             (Step::Admit | Step::Initialize, _) => ("Pending", waiting("ContainerCreating")),
-            (Step::Settle, Behavior::CrashLoop) => ("Running", crash_looping(&started_at)),
+            (Step::Settle, Behavior::CrashLoop) => ("Running", exited(1, &started_at, &now())),
+            (Step::BackOff, _) => ("Running", waiting("CrashLoopBackOff")),
             (Step::Settle, Behavior::Fail) => ("Failed", exited(1, &started_at, &now())),
             (Step::Stop, _) if self.started_at.is_none() => ("Failed", exited(137, &started_at, &now())),
             (Step::Settle, Behavior::Succeed) | (Step::Stop, _) => ("Succeeded", exited(0, &started_at, &now())),
             _ => ("Running", running(&started_at, ready)),
         };
+        (container["restartCount"], container["lastState"]) = (json!(self.restarts), self.last_exit.clone());
+        if (step, self.behavior) == (Step::Settle, Behavior::CrashLoop) {
+            self.last_exit = container["state"].clone();
+        }
         let not_ready = match phase {
             "Succeeded" => "PodCompleted",
             "Failed" => "PodFailed",
@@ -254,12 +284,22 @@ impl PodRun {
             }
             (false, _) => running(&admitted_at, false),
         };
+        let mut init_statuses = self.statuses("initContainers", &init_container);
+        let init_specs = self.pod["spec"]["initContainers"].as_array().into_iter().flatten();
+        // A sidecar runs for as long as its pod, and is then stopped.
+        for (status, _) in
+            init_statuses.iter_mut().flatten().zip(init_specs).filter(|(_, it)| it["restartPolicy"] == "Always")
+        {
+            let has_ended = matches!(phase, "Succeeded" | "Failed");
+            let state = if has_ended { exited(143, &admitted_at, &now()) } else { running(&admitted_at, true) };
+            ["state", "ready", "started"].iter().for_each(|key| status[key] = state[key].clone());
+        }
         json!({
             "phase": phase,
             "startTime": admitted_at,
             "conditions": conditions,
             "containerStatuses": self.statuses("containers", &container),
-            "initContainerStatuses": self.statuses("initContainers", &init_container),
+            "initContainerStatuses": init_statuses,
         })
     }
 
@@ -304,12 +344,4 @@ fn exited(code: i32, started_at: &str, finished_at: &str) -> Value {
     let reason = if code == 0 { "Completed" } else { "Error" };
     let state = json!({"exitCode": code, "reason": reason, "startedAt": started_at, "finishedAt": finished_at});
     container_status(json!({"terminated": state}), false)
-}
-
-fn crash_looping(started_at: &str) -> Value {
-    let mut status = waiting("CrashLoopBackOff");
-    status["state"]["waiting"]["message"] = json!("back-off 40s restarting failed container");
-    status["lastState"] = exited(1, started_at, &now())["state"].take();
-    status["restartCount"] = json!(3);
-    status
 }

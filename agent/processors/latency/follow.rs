@@ -182,7 +182,7 @@ impl LatencyProcessor {
         note_reason(&mut run, lifecycle, view, ended.as_ref().map(|(outcome, _)| *outcome));
         let (uid, slot) = (look.entry.uid(), look.entry.slot);
         let id = RunId::new(uid, &lifecycle.name, &occurrence);
-        let place = self.place(lifecycle, id, started, view, look.entry, cx);
+        let place = self.place(lifecycle, id, started, view, look, cx);
         let children_key = lifecycle.children.as_ref().and_then(|children| children.key(look.object, Some(uid)));
         let detail = if self.workload_attributes { workload(look, cx) } else { Detail::None };
         let key = self.open.add(
@@ -215,7 +215,7 @@ impl LatencyProcessor {
         id: RunId,
         start: Time,
         view: &View<'a>,
-        entry: &Entry,
+        &Look { entry, arrival, .. }: &Look,
         cx: &Context,
     ) -> Place {
         let own_trace = Placement::root(id, None);
@@ -230,6 +230,10 @@ impl LatencyProcessor {
         let Some(key) = join.key(view.object, entry.owner().map(|owner| owner.uid)) else {
             return Place::Found(own_trace);
         };
+        // Nothing but its parent can show that one which was found is really going on.
+        if join.required && arrival == Arrival::FirstList {
+            return Place::Seeking(Search { key, occurrence, start, otherwise: Otherwise::Drop });
+        }
         let owner = entry.owner().filter(|_| join.labels.is_empty());
         let mut candidates = cx.table.coverage.scopes().filter(|scope| {
             scope.identity.is_node() == entry.scope().identity.is_node()

@@ -152,7 +152,7 @@ impl OpenRuns {
                     Otherwise::DropIfOwned if table.find_all(search.key).next().is_none() => {
                         Placement::root(open.id, None)
                     }
-                    Otherwise::DropIfOwned => {
+                    Otherwise::DropIfOwned | Otherwise::Drop => {
                         self.abandon(key);
                         return true;
                     }

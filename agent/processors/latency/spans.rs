@@ -1,6 +1,7 @@
 //! Turns a finished lifecycle into spans.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use opentelemetry_proto::tonic::common::v1::KeyValue;
 use opentelemetry_proto::tonic::common::v1::any_value::Value::BoolValue;
@@ -15,6 +16,8 @@ use super::traces::Placement;
 use crate::model::attributes::{attribute, text};
 use crate::model::time::Time;
 use crate::support::units::GoDuration;
+
+const STATUS_RESOLUTION: Duration = Duration::from_millis(500);
 
 /// The span of a stage, or of the whole.
 pub struct Measured {
@@ -106,7 +109,11 @@ impl Finished<'_> {
             for (container, marks) in part.intervals(*by_status, self.notes).into_iter().filter(|(_, it)| is_told(it)) {
                 let inner =
                     self.measure(&part.name.as_str().into(), container, marks, (self.end, self.outcome), refined);
-                let Some(inner) = inner.filter(|inner| inner.is_valid) else { continue };
+                // The status reports several steps in one update, so it can't tell how short a short part was.
+                let is_from_events = marks.start != by_status.start || marks.end != by_status.end;
+                let resolution = if refined { STATUS_RESOLUTION } else { Duration::from_secs(1) };
+                let is_known = |it: &Measured| it.is_valid && (is_from_events || it.end.since(it.start) > resolution);
+                let Some(inner) = inner.filter(is_known) else { continue };
                 let overlap = |stage: &&Measured| {
                     i128::from(stage.end.min(inner.end).nanos()) - i128::from(stage.start.max(inner.start).nanos())
                 };

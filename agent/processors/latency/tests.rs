@@ -399,3 +399,15 @@ fn a_pod_that_timed_out_first_has_its_parents_once_the_rollout_has_failed() {
     assert_eq!(summary(&rig), expected);
     assert_one_trace(&rig.spans());
 }
+
+#[test]
+fn a_kubelet_that_reports_its_sandbox_early_splits_the_start_without_events() {
+    let rig = rig("");
+    let pods = rig.watch("v1", "Pod", &[]);
+    let reached = [("PodScheduled", 1), ("Initialized", 1), ("PodReadyToStartContainers", 4), ("Ready", 20)];
+    let containers = json!([{"name": "c", "state": {"running": {"startedAt": stamp(15)}}}]);
+    rig.advance(30.0);
+    rig.apply(&pods, &object("p", 0, json!({"conditions": conditions(&reached), "containerStatuses": containers})));
+    assert_eq!(summary(&rig)[3..], ["start success 19", "sandbox success 3", "container_start success 11"]);
+    assert!(rig.spans()[4..].iter().all(|part| part.parent_span_id == rig.spans()[3].span_id));
+}

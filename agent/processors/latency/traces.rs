@@ -51,6 +51,7 @@ pub enum Otherwise {
     Place(Placement),
     /// If its owner is known it is dropped, and else it starts a trace of its own.
     DropIfOwned,
+    Drop,
 }
 
 struct Parent {
