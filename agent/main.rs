@@ -1,18 +1,24 @@
 //! kubevitals pushes the phase, health and latency of Kubernetes objects over OTLP.
 //!
-//! Imports point down this list: cli, service, the components (receivers, processors, exporters,
-//! extensions), rules, pipeline, support, model. Components never import one another.
+//! `docs/architecture.md` says what each folder holds, and which may import which.
 
+mod cel;
 mod cli;
+mod cluster;
 mod exporters;
+mod exposition;
 mod extensions;
 mod model;
+mod net;
+mod otlp;
 mod pipeline;
 mod processors;
 mod receivers;
 mod rules;
+mod series;
 mod service;
-mod support;
+mod settings;
+mod spool;
 
 use std::process::ExitCode;
 

@@ -13,8 +13,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::model::display::printable;
 use crate::service::schema::config_schema;
-use crate::support::text::printable;
 
 const EXAMPLES: &str = "Examples:
   kubevitals demo                            see it work, without a cluster

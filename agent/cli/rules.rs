@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Failure, Outcome, print, print_warning, refuse};
+use crate::model::display::{printable, table};
 use crate::model::kind::Kind;
 use crate::rules::{Rule, RuleSet, Sources};
-use crate::support::text::{printable, table};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

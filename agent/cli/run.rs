@@ -7,7 +7,7 @@ use super::{Failure, Outcome};
 use crate::service::config::Config;
 use crate::service::telemetry::SelfTelemetry;
 use crate::service::{self, Service};
-use crate::support::config::key_value_list;
+use crate::settings::values::key_value_list;
 
 pub fn run(path: Option<&Path>) -> Outcome {
     let config = load(path)?;

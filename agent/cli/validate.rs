@@ -16,7 +16,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     let config = Config::load(&arguments.config)?;
     let (_, service) = super::run::build(&config)?;
-    let reports = service.host().board.reports();
+    let reports = service.host().statuses.reports();
     reports.iter().flat_map(|report| &report.warnings).for_each(|warning| print_warning(warning));
     // An agent would run in spite of these, but not as its config asks.
     refuse(reports.into_iter().flat_map(|report| report.problems.into_values()))?;

@@ -11,11 +11,12 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::writer::{Target, Writer};
-use crate::pipeline::component::{Exporter, Setup};
-use crate::pipeline::telemetry::Payload;
-use crate::support::otlp_json;
-use crate::support::units::GoDuration;
+use super::text_output::{Target, TextOutput};
+use crate::otlp::json as otlp_json;
+use crate::pipeline::component::Setup;
+use crate::pipeline::exporter::Exporter;
+use crate::pipeline::telemetry::Telemetry;
+use crate::settings::units::GoDuration;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -46,7 +47,7 @@ enum Format {
 
 pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Exporter>> {
     ensure!(!config.path.as_os_str().is_empty(), "`path` is empty");
-    Ok(Rc::new(Writer::new(config, setup)))
+    Ok(Rc::new(TextOutput::new(config, setup)))
 }
 
 #[async_trait(?Send)]
@@ -62,11 +63,11 @@ impl Target for Config {
         Ok(Box::new(lines.with_context(|| format!("cannot open {}", self.name()))?))
     }
 
-    fn render(&self, payload: &Payload) -> Vec<u8> {
-        let mut line = match payload {
-            Payload::Metrics(request) => otlp_json::encode(request),
-            Payload::Traces(request) => otlp_json::encode(request),
-            Payload::Logs(request) => otlp_json::encode(request),
+    fn render(&self, telemetry: &Telemetry) -> Vec<u8> {
+        let mut line = match telemetry {
+            Telemetry::Metrics(request) => otlp_json::encode(request),
+            Telemetry::Traces(request) => otlp_json::encode(request),
+            Telemetry::Logs(request) => otlp_json::encode(request),
         };
         line.push(b'\n');
         line.shrink_to_fit();

@@ -1,9 +1,9 @@
 //! Where telemetry goes.
 
+mod accounting;
 pub mod debug;
 pub mod file;
-mod ledger;
 pub mod nop;
 pub mod otlp;
 pub mod prometheus;
-mod writer;
+mod text_output;

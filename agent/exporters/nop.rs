@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use crate::pipeline::component::{Exporter, Setup};
+use crate::pipeline::component::Setup;
+use crate::pipeline::exporter::Exporter;
 use crate::pipeline::telemetry::Telemetry;
 
 #[derive(Deserialize, JsonSchema)]

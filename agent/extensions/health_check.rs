@@ -18,13 +18,13 @@ use serde::Deserialize;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use crate::exposition::{self, Page};
+use crate::model::display::printable;
 use crate::model::time::Time;
-use crate::pipeline::board::{Board, Report};
+use crate::net::http_server::{ListenAddress, serve};
 use crate::pipeline::component::{Extension, Host, Setup};
 use crate::pipeline::self_metrics;
-use crate::support::exposition::{self, Page};
-use crate::support::http_server::{ListenAddress, serve};
-use crate::support::text::printable;
+use crate::pipeline::status::{Report, Statuses};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -58,16 +58,16 @@ impl Extension for HealthCheck {
 
     async fn run(&self, host: Rc<Host>) -> anyhow::Result<()> {
         let Some(listener) = self.listener.take() else { return Ok(()) };
-        let metrics = async |State(board): State<Board>| {
-            ([(CONTENT_TYPE, exposition::CONTENT_TYPE)], metrics_page(&board.reports(), Time::now()))
+        let metrics = async |State(statuses): State<Statuses>| {
+            ([(CONTENT_TYPE, exposition::CONTENT_TYPE)], metrics_page(&statuses.reports(), Time::now()))
         };
         // The pipelines run on the thread that answers, so an answer shows that they are not stuck.
         let router = Router::new()
             .route("/", get(async || "ok\n"))
             .route("/healthz", get(async || "ok\n"))
-            .route("/readyz", get(async |State(board): State<Board>| readiness(&board.reports())))
+            .route("/readyz", get(async |State(statuses): State<Statuses>| readiness(&statuses.reports())))
             .route("/metrics", get(metrics))
-            .with_state(host.board.clone());
+            .with_state(host.statuses.clone());
         serve(listener, router, CancellationToken::new()).await;
         Ok(())
     }
@@ -122,31 +122,31 @@ fn metrics_page(reports: &[Report], now: Time) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pipeline::board::{Class, WatchReport};
+    use crate::pipeline::status::{Class, WatchReport};
 
-    fn board() -> Board {
-        let board = Board::default();
-        let status = board.status(Class::Receiver, "k8s_watch");
+    fn statuses() -> Statuses {
+        let statuses = Statuses::default();
+        let status = statuses.status(Class::Receiver, "k8s_watch");
         let watch =
             |synced, down_since| WatchReport { resource: "pods".into(), synced, down_since, ..Default::default() };
         let mut report = status.report();
         report.watches = [(1, watch(false, Some(Time::from_seconds(10)))), (2, watch(true, None))].into();
         report.leader = Some(true);
-        board
+        statuses
     }
 
     #[test]
     fn readiness_says_what_is_missing() {
-        let board = board();
-        assert_eq!(readiness(&board.reports()).0, StatusCode::OK);
-        board.status(Class::Receiver, "k8s_watch").report().ready = false;
+        let statuses = statuses();
+        assert_eq!(readiness(&statuses.reports()).0, StatusCode::OK);
+        statuses.status(Class::Receiver, "k8s_watch").report().ready = false;
         let expected = "the receiver `k8s_watch` is not ready\n  pods has not been listed yet\n";
-        assert_eq!(readiness(&board.reports()), (StatusCode::SERVICE_UNAVAILABLE, expected.to_owned()));
+        assert_eq!(readiness(&statuses.reports()), (StatusCode::SERVICE_UNAVAILABLE, expected.to_owned()));
     }
 
     #[test]
     fn a_resource_has_one_series_with_its_worst_watch() {
-        let page = metrics_page(&board().reports(), Time::from_seconds(25));
+        let page = metrics_page(&statuses().reports(), Time::from_seconds(25));
         let values = |name| -> Vec<&str> {
             page.lines().filter(|line| line.starts_with(name)).filter_map(|line| line.rsplit(' ').next()).collect()
         };

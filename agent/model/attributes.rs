@@ -28,11 +28,6 @@ pub fn attribute(key: &str, value: any_value::Value) -> KeyValue {
     KeyValue { key: key.to_owned(), value: Some(AnyValue { value: Some(value) }), ..KeyValue::default() }
 }
 
-/// Marks the one series that takes what a series cap turns away, as in the OpenTelemetry SDKs.
-pub fn overflow() -> KeyValue {
-    attribute("otel.metric.overflow", any_value::Value::BoolValue(true))
-}
-
 /// A string attribute, cut to [`MAX_TEXT_BYTES`].
 pub fn text(key: &str, value: &str) -> KeyValue {
     attribute(key, any_value::Value::StringValue(clip(value, MAX_TEXT_BYTES).to_owned()))

@@ -71,6 +71,11 @@ impl FieldSet {
         self.children.iter().find(|(name, _)| name == key).map(|(_, child)| child)
     }
 
+    /// Has no effect on a set that selects everything.
+    pub fn remove(&mut self, key: &str) {
+        self.children.retain(|(name, _)| name != key);
+    }
+
     pub fn is_everything(&self) -> bool {
         self.everything
     }

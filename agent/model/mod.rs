@@ -1,9 +1,8 @@
-//! Objects, field sets, series and ids. No I/O and no async.
+//! Objects, field sets, times and ids. No I/O and no async.
 
 pub mod attributes;
-pub mod counter;
+pub mod display;
 pub mod fields;
-pub mod histogram;
 pub mod json;
 pub mod kind;
 pub mod object;

@@ -1,5 +1,7 @@
 //! Object UIDs in 16 bytes.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::value::Text;
@@ -43,6 +45,12 @@ impl Uid {
     pub fn bytes(&self) -> &[u8; 16] {
         &self.0
     }
+}
+
+/// A number that this process hands out once.
+pub fn unique_id() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 #[cfg(test)]

@@ -1,23 +1,35 @@
 //! One object table and the processors that share it, from the receivers to the exporters.
 
 use std::cell::RefCell;
-use std::rc::Rc;
-use std::time::Duration;
+use std::rc::{Rc, Weak};
+use std::time::{Duration, Instant};
 
+use prost::Message;
 use tokio::sync::{Notify, watch};
 
-use super::component::Exporter;
-use super::processor::{Arrival, Context, Facts, Flow, Processor, Removal, Sighting};
-use super::stage::Stage;
-use super::table::{Entry, Slot, Table};
+use super::exporter::Exporter;
+use super::processor::{Arrival, Context, Facts, Flow, Processor, Removal, Update};
+use super::source::{ChainSource, Origin, Readable};
+use super::stage::{Clocks, Stage};
+use super::table::{Entry, Listing, Slot, Table};
 use super::telemetry::{Signal, Telemetry};
-use super::watch::{Change, Demand, Watch};
+use super::watch::Watch;
+use crate::cluster::change::{Change, Demand};
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
+use crate::otlp::items::Items;
+use crate::series::gauges::Gauges;
+use crate::series::metric::{MetricInfo, Points};
+use crate::series::pass::{Cursor, Pass, Purpose};
+use crate::series::resource;
+use crate::series::source::{Edge, Markers, Piece, Source};
 
 /// First lists tend to end together, and one export can cover them all.
 const SYNC_DEBOUNCE: Duration = Duration::from_millis(20);
+/// The most deadlines that one set of timers fires in a tick, so that their records leave as the exporters take them.
+const DEADLINES_PER_TICK: usize = 1000;
+const CATCH_UP_PAUSE: Duration = Duration::from_millis(5);
 
 pub type SharedChain = Rc<RefCell<Chain>>;
 
@@ -26,9 +38,28 @@ pub struct Route {
     pub signal: Signal,
 }
 
+/// A metric that a receiver reports about itself.
+struct Report {
+    receiver: Rc<str>,
+    gauges: Gauges,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tick {
+    Regular,
+    /// Exports whether or not that is due.
+    Export,
+    /// Also fires every deadline that has passed, with or without room for its records.
+    Last,
+}
+
 pub struct Chain {
+    this: Weak<RefCell<Self>>,
     table: Table,
     stages: Vec<Stage>,
+    reports: Vec<Report>,
+    /// Of each stage, and then of each report.
+    sources: Vec<Rc<dyn Source>>,
     routes: Vec<Route>,
     /// The recording's time, in a chain that replays one.
     replay_time: Option<Time>,
@@ -42,16 +73,26 @@ impl Chain {
         processors: Vec<(String, Box<dyn Processor>)>,
         replays: bool,
         demand_changes: watch::Sender<()>,
-    ) -> Self {
-        Self {
-            table: Table::default(),
-            stages: processors.into_iter().map(|(id, processor)| Stage::new(id, processor)).collect(),
-            routes: Vec::new(),
-            replay_time: replays.then(Time::default),
-            wall: Time::now(),
-            export_now: Rc::default(),
-            demand_changes,
-        }
+    ) -> SharedChain {
+        Rc::new_cyclic(|this: &Weak<_>| {
+            let source = |stage| Rc::new(ChainSource { chain: this.clone(), origin: Origin::Stage(stage) }) as _;
+            RefCell::new(Self {
+                this: this.clone(),
+                table: Table::default(),
+                sources: (0..processors.len()).map(source).collect(),
+                stages: processors.into_iter().map(|(id, processor)| Stage::new(id, processor)).collect(),
+                reports: Vec::new(),
+                routes: Vec::new(),
+                replay_time: replays.then(Time::default),
+                wall: Time::now(),
+                export_now: Rc::default(),
+                demand_changes,
+            })
+        })
+    }
+
+    pub fn sources(&self) -> Vec<Rc<dyn Source>> {
+        self.sources.clone()
     }
 
     pub fn add_route(&mut self, route: Route) {
@@ -63,6 +104,14 @@ impl Chain {
 
     pub fn exporters(&self) -> impl Iterator<Item = &Rc<dyn Exporter>> {
         self.routes.iter().map(|route| &route.exporter)
+    }
+
+    pub fn has_room(&self, signal: Signal) -> bool {
+        self.exporters_of(signal).all(|exporter| exporter.has_room(signal))
+    }
+
+    fn exporters_of(&self, signal: Signal) -> impl Iterator<Item = &Rc<dyn Exporter>> {
+        self.routes.iter().filter(move |route| route.signal == signal).map(|route| &route.exporter)
     }
 
     pub fn table(&self) -> &Table {
@@ -100,7 +149,7 @@ impl Chain {
             }
             Change::ListEnd => {
                 self.sweep(watch, !watch.selective);
-                if let (false, _) = self.table.coverage.progress(watch) {
+                if self.table.coverage.listing(watch) == Listing::First {
                     self.export_now.notify_one();
                 }
                 self.table.coverage.end_list(watch);
@@ -119,7 +168,7 @@ impl Chain {
             Change::Closed => {
                 self.table.unmark(watch.id);
                 self.sweep(watch, false);
-                self.table.coverage.close(watch);
+                self.table.close(watch);
                 self.each(|processor, cx| processor.watch_closed(watch.id, cx));
             }
         }
@@ -127,24 +176,24 @@ impl Chain {
 
     fn apply(&mut self, watch: &Watch, object: &Object) {
         let (slot, changed) = self.table.apply(watch, object);
-        let arrival = match self.table.coverage.progress(watch) {
-            (false, _) => Arrival::FirstList,
-            (true, true) => Arrival::Relist,
-            (true, false) if changed => Arrival::Live,
-            (true, false) => return,
+        let arrival = match self.table.coverage.listing(watch) {
+            Listing::First => Arrival::FirstList,
+            Listing::Again => Arrival::Relist,
+            Listing::Done if changed => Arrival::Live,
+            Listing::Done => return,
         };
         let mut flow = Flow::Pass;
         self.each(|processor, cx| {
             let entry = cx.table.entry(slot);
             match flow {
-                Flow::Pass => flow = processor.applied(&Sighting { entry, object, watch, arrival }, cx),
+                Flow::Pass => flow = processor.applied(&Update { entry, object, watch, arrival }, cx),
                 Flow::Drop => processor.removed(&Removal { entry, deleted: false, object: Some(object) }, cx),
             }
         });
     }
 
     fn sweep(&mut self, watch: &Watch, deleted: bool) {
-        for slot in self.table.unmarked(watch.id) {
+        for slot in self.table.take_unmarked(watch.id) {
             if self.table.let_go(slot, watch.id) {
                 self.remove(slot, deleted, None);
             }
@@ -161,26 +210,75 @@ impl Chain {
         self.pass(vec![telemetry], |_, _, _| {});
     }
 
+    /// Replaces the series of a metric that a receiver reports about itself.
+    pub(super) fn report(&mut self, receiver: &Rc<str>, info: &MetricInfo, write: impl FnOnce(&mut Gauges)) {
+        let is_same = |report: &Report| report.receiver == *receiver && report.gauges.info.name == info.name;
+        let index = self.reports.iter().position(is_same).unwrap_or_else(|| {
+            let origin = Origin::Report(self.reports.len());
+            self.sources.push(Rc::new(ChainSource { chain: self.this.clone(), origin }));
+            self.reports.push(Report { receiver: receiver.clone(), gauges: Gauges::new(info.clone()) });
+            self.reports.len() - 1
+        });
+        self.reports[index].gauges.clear();
+        write(&mut self.reports[index].gauges);
+        self.announce(Origin::Report(index));
+    }
+
+    fn announce(&mut self, origin: Origin) {
+        let mut pass = Pass::new(Purpose::Survey, Cursor::default(), Time::default());
+        self.visit(origin, &mut pass);
+        let source = match origin {
+            Origin::Stage(index) => &self.sources[index],
+            Origin::Report(index) => &self.sources[self.stages.len() + index],
+        };
+        self.exporters_of(Signal::Metrics).for_each(|exporter| exporter.announce(source, &pass.survey.writers));
+    }
+
     /// Moves a replay's clock forward.
     pub(super) fn advance(&mut self, time: Time) {
         if self.replay_time.is_some_and(|current| time > current) {
             self.replay_time = Some(time);
-            self.tick(false);
+            self.catch_up();
         }
     }
 
-    fn tick(&mut self, export_all: bool) {
-        self.pass(Vec::new(), |stage, table, clocks| stage.tick(table, clocks, export_all));
+    /// Whether deadlines have passed that the last tick left unfired.
+    pub(super) fn is_behind(&self) -> bool {
+        self.stages.iter().any(|stage| stage.output.is_behind)
+    }
+
+    pub(super) fn catch_up(&mut self) {
+        self.tick(Tick::Regular);
+    }
+
+    fn tick(&mut self, tick: Tick) {
+        let allowance = match tick {
+            Tick::Last => usize::MAX,
+            _ if self.has_room(Signal::Logs) && self.has_room(Signal::Traces) => DEADLINES_PER_TICK,
+            _ => 0,
+        };
+        let (replays, mut exported) = (self.replay_time.is_some(), Vec::new());
+        self.pass(Vec::new(), |stage, table, clocks| {
+            (stage.output.allowance, stage.output.is_behind) = (allowance, false);
+            if tick == Tick::Last {
+                stage.call(table, clocks, |processor, cx| processor.flush(cx));
+            }
+            stage.call(table, clocks, |processor, cx| processor.tick(cx));
+            // A replay's counts must not depend on how fast its exporters are.
+            let must_wait = replays && stage.output.is_behind;
+            exported.push(!must_wait && stage.export_if_due(table, clocks, tick != Tick::Regular));
+            stage.seal(clocks.wall, tick != Tick::Regular);
+        });
+        for index in (0..exported.len()).filter(|index| exported[*index]) {
+            self.announce(Origin::Stage(index));
+        }
         self.end_batch();
     }
 
-    /// Emits all that is held back, and the current counts.
+    /// Emits all that is held back, and announces the current counts.
     pub fn flush(&mut self) {
         self.wall = Time::now();
-        self.pass(Vec::new(), |stage, table, clocks| {
-            stage.call(table, clocks, |processor, cx| processor.flush(cx));
-            stage.tick(table, clocks, true);
-        });
+        self.tick(Tick::Last);
     }
 
     /// Records the processors' time since the last call in the agent's own telemetry.
@@ -193,8 +291,8 @@ impl Chain {
     }
 
     /// Visits the stages in order, and gives each what the one before it has emitted.
-    fn pass(&mut self, mut batches: Vec<Telemetry>, mut visit: impl FnMut(&mut Stage, &Table, (Time, Time))) {
-        let clocks = (self.now(), self.wall);
+    fn pass(&mut self, mut batches: Vec<Telemetry>, mut visit: impl FnMut(&mut Stage, &Table, Clocks)) {
+        let clocks = Clocks { now: self.now(), wall: self.wall };
         for stage in &mut self.stages {
             for telemetry in batches {
                 stage.call(&self.table, clocks, |processor, cx| processor.telemetry(telemetry, cx));
@@ -206,8 +304,7 @@ impl Chain {
             }
         }
         for telemetry in batches {
-            let routes = self.routes.iter().filter(|route| route.signal == telemetry.payload.signal());
-            routes.for_each(|route| route.exporter.push(&telemetry));
+            self.exporters_of(telemetry.signal()).for_each(|exporter| exporter.push(&telemetry));
         }
     }
 
@@ -218,7 +315,8 @@ impl Chain {
             let pause = {
                 let chain = chain.borrow();
                 let live_time = chain.replay_time.is_none().then(Time::now);
-                chain.stages.iter().map(|stage| stage.next_tick(live_time)).min().unwrap_or(Duration::from_secs(3600))
+                let pauses = chain.stages.iter().map(|stage| stage.next_tick(live_time));
+                pauses.chain(chain.is_behind().then_some(CATCH_UP_PAUSE)).min().unwrap_or(Duration::from_secs(3600))
             };
             let synced = tokio::time::timeout(pause, export_now.notified()).await.is_ok();
             if synced {
@@ -227,8 +325,40 @@ impl Chain {
             let mut chain = chain.borrow_mut();
             chain.wall = Time::now();
             // A replay exports by its own clock alone, so that its output is the same on every run.
-            let export_all = synced && chain.replay_time.is_none();
-            chain.tick(export_all);
+            let tick = if synced && chain.replay_time.is_none() { Tick::Export } else { Tick::Regular };
+            chain.tick(tick);
         }
+    }
+}
+
+impl Readable for Chain {
+    fn clock(&self) -> Time {
+        self.replay_time.unwrap_or_else(Time::now)
+    }
+
+    fn visit(&mut self, origin: Origin, pass: &mut Pass) {
+        let now = self.clock();
+        match origin {
+            Origin::Report(index) => self.reports[index].gauges.read(pass),
+            Origin::Stage(index) => self.stages[index].processor.read_series(pass, &self.table, now),
+        }
+    }
+
+    fn finish(&mut self, origin: Origin, pass: Pass) -> Piece {
+        let Some(identity) = pass.identity() else { return Piece { values: None, next: None } };
+        let (now, later) = (self.clock(), if let Origin::Stage(index) = origin { index + 1 } else { 0 });
+        let [values, ends, zeros] = [pass.values, pass.ends, pass.zeros].map(|Points(metrics)| {
+            let mut piece = (!metrics.is_empty()).then(|| resource::request(&identity.writer, metrics))?;
+            for stage in &mut self.stages[later..] {
+                stage.processor.edit_series(&mut piece, &identity.writer, now);
+            }
+            Some(piece).filter(|piece| piece.items() > 0)
+        });
+        for (edge, request) in [(Edge::End, ends), (Edge::Zero, zeros)] {
+            let Some(encoded) = request.map(|request| request.encode_to_vec().into()) else { continue };
+            let markers = Markers { identity: identity.clone(), edge, encoded, found: Instant::now() };
+            self.exporters_of(Signal::Metrics).for_each(|exporter| exporter.add_markers(&markers));
+        }
+        Piece { values, next: pass.next }
     }
 }

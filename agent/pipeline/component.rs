@@ -1,4 +1,4 @@
-//! Receivers, exporters and extensions, and what they are built and started with.
+//! Receivers and extensions, and what all components are built and started with.
 //!
 //! Building a component checks its settings and touches nothing, so that `validate` works offline.
 //! `start` opens its files and ports. An error from `start` or `run` ends the process.
@@ -7,14 +7,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use tokio_util::sync::CancellationToken;
 
-use super::board::{Board, Status};
 use super::chain::SharedChain;
 use super::consumer::Consumer;
 use super::processor::Processor;
+use super::status::{Status, Statuses};
 use super::storage::Storage;
-use super::telemetry::Telemetry;
 
 pub struct Setup<'a> {
     /// `type` or `type/name`.
@@ -33,7 +31,7 @@ impl Setup<'_> {
 
     /// Finds an input file or folder that the config names.
     pub fn input_path(&self, path: &Path) -> PathBuf {
-        crate::support::config::resolve_path(path, self.config_folder)
+        crate::settings::values::resolve_path(path, self.config_folder)
     }
 
     /// Whether people can look at single objects, so that detail is worth its memory.
@@ -79,33 +77,6 @@ pub trait Receiver {
 }
 
 #[async_trait(?Send)]
-pub trait Exporter {
-    async fn start(&self) -> anyhow::Result<()> {
-        Ok(())
-    }
-
-    /// Never waits for the destination: what does not fit is dropped, counted and logged.
-    fn push(&self, telemetry: &Telemetry);
-
-    /// Completes when all that was pushed before is as safe as this exporter's queue makes it.
-    async fn stored(&self) {}
-
-    /// Delivers until `drain` is cancelled and nothing is left.
-    async fn run(&self, drain: CancellationToken) -> anyhow::Result<()>;
-
-    /// Called last, also when `run` was cut short. Saves what can be saved, and says whether everything
-    /// that was pushed has been delivered or stored.
-    async fn close(&self) -> bool {
-        true
-    }
-
-    /// Whether others connect to it, so that the agent stays up after a replay.
-    fn listens(&self) -> bool {
-        false
-    }
-}
-
-#[async_trait(?Send)]
 pub trait Extension {
     /// Whether it shows single objects to people.
     fn inspects(&self) -> bool {
@@ -140,7 +111,7 @@ pub trait Extension {
 
 /// What an extension can see of the running agent.
 pub struct Host {
-    pub board: Board,
+    pub statuses: Statuses,
     pub chains: Vec<SharedChain>,
     pub pipelines: Vec<PipelineLayout>,
 }

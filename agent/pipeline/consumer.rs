@@ -8,11 +8,16 @@ use tokio_util::sync::CancellationToken;
 
 use super::chain::SharedChain;
 use super::stage::SPAN_TARGET;
-use super::telemetry::Telemetry;
-use super::watch::{Change, Demand, Watch};
+use super::telemetry::{Signal, Telemetry};
+use super::watch::Watch;
+use crate::cluster::change::{Change, Demand};
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
+use crate::series::gauges::Gauges;
+use crate::series::metric::MetricInfo;
+
+const ROOM_POLL: Duration = Duration::from_millis(5);
 
 #[derive(Clone)]
 pub struct Consumer {
@@ -40,6 +45,9 @@ impl Consumer {
     pub fn demand(&self, kind: &Kind) -> Demand {
         let mut demand = Demand { fields: Object::identity_fields(kind), revision: 0 };
         self.chains.iter().for_each(|chain| chain.borrow().demand(kind, &mut demand));
+        if kind.has_status == Some(false) {
+            demand.fields.remove("status");
+        }
         demand
     }
 
@@ -86,6 +94,17 @@ impl Consumer {
         }
     }
 
+    /// Completes when every exporter [has room](super::exporter::Exporter::has_room) for a signal.
+    pub async fn room(&self, signal: Signal) {
+        for turn in (0..).take_while(|_| !self.chains.iter().all(|chain| chain.borrow().has_room(signal))) {
+            // An exporter often needs no more than a turn.
+            match turn {
+                0..4_u64 => tokio::task::yield_now().await,
+                _ => tokio::time::sleep(ROOM_POLL).await,
+            }
+        }
+    }
+
     /// Completes when what has reached the exporters is as safe as their queues make it.
     pub async fn stored(&self) {
         let exporters: Vec<_> =
@@ -93,13 +112,31 @@ impl Consumer {
         futures::future::join_all(exporters.iter().map(|exporter| exporter.stored())).await;
     }
 
-    /// Moves a replay's clock forward.
-    pub fn advance(&self, time: Time) {
-        self.chains.iter().for_each(|chain| chain.borrow_mut().advance(time));
+    /// Replaces the series of a metric that this receiver reports about itself.
+    pub fn report(&self, info: &MetricInfo, write: impl Fn(&mut Gauges)) {
+        self.chains.iter().for_each(|chain| chain.borrow_mut().report(&self.receiver, info, &write));
     }
 
-    /// Ends a replay: the processors emit what they hold back, and their counts.
-    pub fn flush(&self) {
+    /// Moves a replay's clock forward, and waits for the exporters to take what that brings.
+    pub async fn advance(&self, time: Time) {
+        self.chains.iter().for_each(|chain| chain.borrow_mut().advance(time));
+        self.catch_up().await;
+    }
+
+    async fn catch_up(&self) {
+        loop {
+            for signal in Signal::ALL {
+                self.room(signal).await;
+            }
+            let Some(chain) = self.chains.iter().find(|chain| chain.borrow().is_behind()) else { return };
+            chain.borrow_mut().catch_up();
+        }
+    }
+
+    /// Ends a replay: the processors emit what they hold back, and announce their counts.
+    pub async fn flush(&self) {
+        self.chains.iter().for_each(|chain| chain.borrow_mut().catch_up());
+        self.catch_up().await;
         self.chains.iter().for_each(|chain| chain.borrow_mut().flush());
     }
 }

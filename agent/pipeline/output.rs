@@ -1,35 +1,38 @@
 //! What a processor has produced, until the chain passes it on.
 
-use std::sync::Arc;
-
 use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::common::v1::KeyValue;
 use opentelemetry_proto::tonic::logs::v1::{LogRecord, ResourceLogs, ScopeLogs, SeverityNumber};
 use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Span};
 
-use super::identity::Identity;
 use super::table::Entry;
-use super::telemetry::{Payload, Telemetry, own_scope};
+use super::telemetry::Telemetry;
 use crate::model::attributes::any_text;
 use crate::model::time::Time;
+use crate::series::identity::Identity;
+use crate::series::resource::{self, own_scope};
 
 /// Spans and log records wait for the next tick, or until this many have gathered.
 const BATCH_ITEMS: usize = 256;
 
-type Gathered<T> = Vec<(Arc<Identity>, Vec<T>)>;
+type Gathered<T> = Vec<(Identity, Vec<T>)>;
 
 #[derive(Default)]
 pub struct Output {
     pub(super) ready: Vec<Telemetry>,
     pub(super) demand_changed: bool,
     pub(super) failed: bool,
+    /// How many deadlines one set of timers may fire in this tick.
+    pub(super) allowance: usize,
+    /// More were due than that.
+    pub(super) is_behind: bool,
     spans: Gathered<Span>,
     logs: Gathered<LogRecord>,
 }
 
 /// Something that happened to an object, to become a log record.
-pub struct Happening<'a> {
+pub struct LogEvent<'a> {
     pub name: &'static str,
     pub time: Time,
     pub is_bad: bool,
@@ -42,23 +45,23 @@ impl Output {
         self.ready.push(telemetry);
     }
 
-    pub fn span(&mut self, identity: &Arc<Identity>, span: Span) {
+    pub fn span(&mut self, identity: &Identity, span: Span) {
         if gather(&mut self.spans, identity, span) >= BATCH_ITEMS {
             self.seal();
         }
     }
 
-    pub fn log(&mut self, entry: &Entry, happening: Happening) {
+    pub fn log(&mut self, entry: &Entry, event: LogEvent) {
         let (severity, severity_text) =
-            if happening.is_bad { (SeverityNumber::Warn, "WARN") } else { (SeverityNumber::Info, "INFO") };
-        let attributes: Vec<KeyValue> = entry.attributes(happening.attributes);
+            if event.is_bad { (SeverityNumber::Warn, "WARN") } else { (SeverityNumber::Info, "INFO") };
+        let attributes: Vec<KeyValue> = entry.attributes(event.attributes);
         let record = LogRecord {
-            time_unix_nano: happening.time.nanos(),
-            observed_time_unix_nano: happening.time.nanos(),
+            time_unix_nano: event.time.nanos(),
+            observed_time_unix_nano: event.time.nanos(),
             severity_number: severity.into(),
             severity_text: severity_text.to_owned(),
-            event_name: happening.name.to_owned(),
-            body: Some(any_text(happening.body)),
+            event_name: event.name.to_owned(),
+            body: Some(any_text(event.body)),
             attributes,
             ..LogRecord::default()
         };
@@ -80,19 +83,24 @@ impl Output {
     pub(super) fn seal(&mut self) {
         for (identity, spans) in self.spans.drain(..) {
             let scope_spans = vec![ScopeSpans { scope: own_scope(), spans, ..ScopeSpans::default() }];
-            let spans = ResourceSpans { resource: Some(identity.resource()), scope_spans, ..ResourceSpans::default() };
-            self.ready.push(Payload::Traces(ExportTraceServiceRequest { resource_spans: vec![spans] }).into());
+            let spans = ResourceSpans {
+                resource: Some(resource::of(&identity.writer)),
+                scope_spans,
+                ..ResourceSpans::default()
+            };
+            self.ready.push(Telemetry::Traces(ExportTraceServiceRequest { resource_spans: vec![spans] }));
         }
         for (identity, log_records) in self.logs.drain(..) {
             let scope_logs = vec![ScopeLogs { scope: own_scope(), log_records, ..ScopeLogs::default() }];
-            let logs = ResourceLogs { resource: Some(identity.resource()), scope_logs, ..ResourceLogs::default() };
-            self.ready.push(Payload::Logs(ExportLogsServiceRequest { resource_logs: vec![logs] }).into());
+            let logs =
+                ResourceLogs { resource: Some(resource::of(&identity.writer)), scope_logs, ..ResourceLogs::default() };
+            self.ready.push(Telemetry::Logs(ExportLogsServiceRequest { resource_logs: vec![logs] }));
         }
     }
 }
 
-fn gather<T>(gathered: &mut Gathered<T>, identity: &Arc<Identity>, item: T) -> usize {
-    if let Some((_, items)) = gathered.iter_mut().find(|(other, _)| Arc::ptr_eq(other, identity)) {
+fn gather<T>(gathered: &mut Gathered<T>, identity: &Identity, item: T) -> usize {
+    if let Some((_, items)) = gathered.iter_mut().find(|(other, _)| other.is(identity)) {
         items.push(item);
         return items.len();
     }

@@ -2,14 +2,19 @@
 
 use std::time::Duration;
 
+use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
+
 use super::output::Output;
 use super::table::{Entry, Table};
 use super::telemetry::Telemetry;
-use super::watch::{Demand, Watch, WatchId};
+use super::watch::{Watch, WatchId};
+use crate::cluster::change::Demand;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::verdict::Verdict;
+use crate::series::pass::Pass;
+use crate::series::writer::Writer;
 
 /// Every method has the default of a processor that ignores that event and forwards everything.
 #[allow(unused_variables)]
@@ -21,7 +26,7 @@ pub trait Processor {
     /// Comes before any object of that watch.
     fn list_began(&mut self, watch: &Watch, cx: &mut Context) {}
 
-    fn applied(&mut self, sighting: &Sighting, cx: &mut Context) -> Flow {
+    fn applied(&mut self, update: &Update, cx: &mut Context) -> Flow {
         Flow::Pass
     }
 
@@ -47,12 +52,19 @@ pub trait Processor {
         None
     }
 
+    /// Brings the series up to date, and removes those that have expired. The exporters then read them.
     fn export(&mut self, cx: &mut Context) {}
+
+    /// Calls [`Groups::read`](crate::series::groups::Groups::read) on each set of its series, always in one order.
+    fn read_series(&mut self, pass: &mut Pass, table: &Table, now: Time) {}
+
+    /// Changes or drops a piece of the series that an earlier component has, each time that one is read.
+    fn edit_series(&mut self, piece: &mut ExportMetricsServiceRequest, writer: &Writer, now: Time) {}
 
     /// Emits what is held back. Comes before the last export, when a replay ends or the agent stops.
     fn flush(&mut self, cx: &mut Context) {}
 
-    /// Adds what this processor knows about an object, for the status page.
+    /// Adds what this processor knows about an object, for whatever shows single objects.
     fn describe<'a>(&'a self, entry: &Entry, facts: &mut Facts<'a>) {}
 }
 
@@ -80,7 +92,7 @@ pub enum Arrival {
     Live,
 }
 
-pub struct Sighting<'a> {
+pub struct Update<'a> {
     pub entry: Entry<'a>,
     pub object: &'a Object,
     pub watch: &'a Watch,

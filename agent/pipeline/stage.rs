@@ -16,6 +16,13 @@ pub const SPAN_TARGET: &str = "kubevitals::pipeline::spans";
 
 const DURATION_BOUNDS: [f64; 10] = [0.00001, 0.00005, 0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.25, 1.0];
 
+/// As in [`Context`].
+#[derive(Clone, Copy)]
+pub(super) struct Clocks {
+    pub now: Time,
+    pub wall: Time,
+}
+
 pub(super) struct Stage {
     pub processor: Box<dyn Processor>,
     pub output: Output,
@@ -41,7 +48,7 @@ impl Stage {
     pub fn call(
         &mut self,
         table: &Table,
-        (now, wall): (Time, Time),
+        Clocks { now, wall }: Clocks,
         call: impl FnOnce(&mut dyn Processor, &mut Context),
     ) {
         let started = Instant::now();
@@ -49,23 +56,25 @@ impl Stage {
         self.busy += started.elapsed();
     }
 
-    pub fn tick(&mut self, table: &Table, clocks: (Time, Time), export_anyway: bool) {
-        let now = clocks.0;
-        self.call(table, clocks, |processor, cx| processor.tick(cx));
+    /// Says whether the processor has exported.
+    pub fn export_if_due(&mut self, table: &Table, clocks: Clocks, anyway: bool) -> bool {
+        let now = clocks.now;
         // A replay's clock starts with its first object.
-        if let Some(interval) = self.processor.interval().filter(|_| now > Time::default()) {
-            let due = *self.next_export.get_or_insert(now + interval);
-            let clock_was_set_back = due > now + interval;
-            if now >= due || export_anyway || clock_was_set_back {
-                let _span = tracing::info_span!(target: SPAN_TARGET, "export", processor = &*self.id).entered();
-                self.next_export =
-                    Some(if now >= due && now < due + interval { due + interval } else { now + interval });
-                self.call(table, clocks, |processor, cx| processor.export(cx));
-            }
+        let Some(interval) = self.processor.interval().filter(|_| now > Time::default()) else { return false };
+        let due = *self.next_export.get_or_insert(now + interval);
+        let clock_was_set_back = due > now + interval;
+        if now < due && !anyway && !clock_was_set_back {
+            return false;
         }
-        // A replay ticks for every event, and would otherwise send a request for each.
-        let wall = clocks.1;
-        if export_anyway || wall < self.last_seal || wall.since(self.last_seal) >= Duration::from_millis(50) {
+        let _span = tracing::info_span!(target: SPAN_TARGET, "export", processor = &*self.id).entered();
+        self.next_export = Some(if now >= due && now < due + interval { due + interval } else { now + interval });
+        self.call(table, clocks, |processor, cx| processor.export(cx));
+        true
+    }
+
+    /// Turns the gathered spans and log records into batches. A replay ticks for every event, so this is rationed.
+    pub fn seal(&mut self, wall: Time, anyway: bool) {
+        if anyway || wall < self.last_seal || wall.since(self.last_seal) >= Duration::from_millis(50) {
             self.last_seal = wall;
             self.output.seal();
         }

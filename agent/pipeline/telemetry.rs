@@ -1,13 +1,10 @@
 //! Batches of metrics, spans or log records on their way to the exporters.
 
-use std::sync::Arc;
-
 use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
-use opentelemetry_proto::tonic::common::v1::InstrumentationScope;
 
-use super::identity::Identity;
+use crate::otlp::items::Items;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Signal {
@@ -29,13 +26,13 @@ impl Signal {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Payload {
+pub enum Telemetry {
     Metrics(ExportMetricsServiceRequest),
     Traces(ExportTraceServiceRequest),
     Logs(ExportLogsServiceRequest),
 }
 
-impl Payload {
+impl Telemetry {
     pub fn signal(&self) -> Signal {
         match self {
             Self::Metrics(_) => Signal::Metrics,
@@ -45,29 +42,20 @@ impl Payload {
     }
 }
 
-/// Marks metrics as the whole current state of one producer for one identity: a later snapshot
-/// with the same `producer` and instance makes this one obsolete, except for its end markers.
-#[derive(Clone, Debug)]
-pub struct SnapshotOf {
-    pub producer: u32,
-    pub identity: Arc<Identity>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Telemetry {
-    pub payload: Payload,
-    /// `None` for everything that queues in order.
-    pub snapshot: Option<SnapshotOf>,
-}
-
-impl From<Payload> for Telemetry {
-    fn from(payload: Payload) -> Self {
-        Self { payload, snapshot: None }
+impl Items for Telemetry {
+    fn items(&self) -> usize {
+        match self {
+            Self::Metrics(request) => request.items(),
+            Self::Traces(request) => request.items(),
+            Self::Logs(request) => request.items(),
+        }
     }
-}
 
-/// The instrumentation scope of what the agent itself produces.
-pub fn own_scope() -> Option<InstrumentationScope> {
-    let (name, version) = (env!("CARGO_PKG_NAME").to_owned(), env!("CARGO_PKG_VERSION").to_owned());
-    Some(InstrumentationScope { name, version, ..InstrumentationScope::default() })
+    fn take_first(&mut self, count: usize) -> Self {
+        match self {
+            Self::Metrics(request) => Self::Metrics(request.take_first(count)),
+            Self::Traces(request) => Self::Traces(request.take_first(count)),
+            Self::Logs(request) => Self::Logs(request.take_first(count)),
+        }
+    }
 }

@@ -6,24 +6,29 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures::FutureExt;
 use opentelemetry_proto::tonic::common::v1::KeyValue;
 use opentelemetry_proto::tonic::logs::v1::LogRecord;
 use opentelemetry_proto::tonic::metrics::v1::{Gauge, Sum, metric::Data, number_data_point};
 use opentelemetry_proto::tonic::trace::v1::Span;
 use tokio_util::sync::CancellationToken;
 
-use super::board::{Class, Status};
-use super::chain::{Chain, Route};
-use super::component::{Exporter, Setup};
+use super::chain::{Chain, Route, SharedChain};
+use super::component::Setup;
 use super::consumer::Consumer;
-use super::identity::Identity;
+use super::exporter::Exporter;
 use super::processor::Processor;
-use super::telemetry::{Payload, Signal, Telemetry};
-use super::watch::{Change, Scope, Watch};
+use super::status::{Class, Status};
+use super::telemetry::{Signal, Telemetry};
+use super::watch::{Scope, Watch};
+use crate::cluster::change::Change;
 use crate::model::attributes::value_of;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
+use crate::series::identity::Identity;
+use crate::series::source::{Markers, Source};
+use crate::series::subscription::Subscription;
 
 /// Builds a component from YAML, as the service would.
 pub fn build<C: serde::de::DeserializeOwned, T>(
@@ -32,12 +37,12 @@ pub fn build<C: serde::de::DeserializeOwned, T>(
 ) -> anyhow::Result<T> {
     let setup =
         Setup { id: "test", status: Status::new(Class::Processor, "test"), config_folder: None, extensions: &[] };
-    constructor(crate::support::yaml::from_bytes(yaml.as_bytes())?, &setup)
+    constructor(crate::settings::yaml::from_bytes(yaml.as_bytes())?, &setup)
 }
 
 /// Each point as `name{key=value,...}` with its value, which is a histogram's count, and `None` for an end marker.
 pub fn points(telemetry: &Telemetry) -> Vec<(String, Option<f64>)> {
-    let Payload::Metrics(request) = &telemetry.payload else { return Vec::new() };
+    let Telemetry::Metrics(request) = &telemetry else { return Vec::new() };
     let mut all = Vec::new();
     for metric in
         request.resource_metrics.iter().flat_map(|resource| &resource.scope_metrics).flat_map(|scope| &scope.metrics)
@@ -65,12 +70,34 @@ pub fn points(telemetry: &Telemetry) -> Vec<(String, Option<f64>)> {
 }
 
 #[derive(Default)]
-pub struct Collected(pub RefCell<Vec<Telemetry>>);
+pub struct Collected {
+    pub batches: RefCell<Vec<Telemetry>>,
+    pub subscription: Subscription,
+}
+
+impl Collected {
+    fn read_series(&self) {
+        for instance in self.subscription.due_instances() {
+            while let Some((portion, parts)) = self.subscription.next(&instance, 1 << 20, Telemetry::Metrics) {
+                self.batches.borrow_mut().extend(parts);
+                self.subscription.delivered(portion);
+            }
+        }
+    }
+}
 
 #[async_trait(?Send)]
 impl Exporter for Collected {
     fn push(&self, telemetry: &Telemetry) {
-        self.0.borrow_mut().push(telemetry.clone());
+        self.batches.borrow_mut().push(telemetry.clone());
+    }
+
+    fn announce(&self, source: &Rc<dyn Source>, writers: &[Identity]) {
+        self.subscription.announce(source, writers);
+    }
+
+    fn add_markers(&self, markers: &Markers) {
+        self.subscription.add_markers(markers);
     }
 
     async fn run(&self, _: CancellationToken) -> anyhow::Result<()> {
@@ -80,6 +107,7 @@ impl Exporter for Collected {
 
 pub struct Rig {
     pub consumer: Consumer,
+    pub chain: SharedChain,
     pub exported: Rc<Collected>,
 }
 
@@ -95,17 +123,26 @@ pub fn at(seconds: f64) -> Time {
 impl Rig {
     pub fn new(processors: Vec<Box<dyn Processor>>) -> Self {
         let (changes, listener) = tokio::sync::watch::channel(());
-        let mut chain =
+        let chain =
             Chain::new(processors.into_iter().map(|processor| ("test".to_owned(), processor)).collect(), true, changes);
         let exported = Rc::new(Collected::default());
-        Signal::ALL.into_iter().for_each(|signal| chain.add_route(Route { exporter: exported.clone(), signal }));
-        let consumer = Consumer::new("test", vec![Rc::new(RefCell::new(chain))], listener, CancellationToken::new());
-        consumer.advance(at(0.0));
-        Self { consumer, exported }
+        Signal::ALL
+            .into_iter()
+            .for_each(|signal| chain.borrow_mut().add_route(Route { exporter: exported.clone(), signal }));
+        let consumer = Consumer::new("test", vec![chain.clone()], listener, CancellationToken::new());
+        let rig = Self { consumer, chain, exported };
+        rig.advance(0.0);
+        rig
     }
 
     pub fn advance(&self, seconds: f64) {
-        self.consumer.advance(at(seconds));
+        self.consumer.advance(at(seconds)).now_or_never().unwrap();
+        self.exported.read_series();
+    }
+
+    pub fn flush(&self) {
+        self.chain.borrow_mut().flush();
+        self.exported.read_series();
     }
 
     /// Opens a watch and lists `objects` on it.
@@ -142,8 +179,8 @@ impl Rig {
 
     /// Flushes, and gives the live series as a backend would hold them.
     pub fn series(&self) -> BTreeMap<String, f64> {
-        self.consumer.flush();
-        let latest: BTreeMap<_, _> = self.exported.0.borrow().iter().flat_map(points).collect();
+        self.flush();
+        let latest: BTreeMap<_, _> = self.exported.batches.borrow().iter().flat_map(points).collect();
         latest.into_iter().filter_map(|(series, value)| Some((series, value?))).collect()
     }
 
@@ -157,13 +194,13 @@ impl Rig {
     }
 
     pub fn spans(&self) -> Vec<Span> {
-        self.consumer.flush();
-        let spans = |telemetry: Telemetry| match telemetry.payload {
-            Payload::Traces(request) => request.resource_spans,
+        self.flush();
+        let spans = |telemetry: Telemetry| match telemetry {
+            Telemetry::Traces(request) => request.resource_spans,
             _ => Vec::new(),
         };
         self.exported
-            .0
+            .batches
             .borrow()
             .iter()
             .cloned()
@@ -174,13 +211,13 @@ impl Rig {
     }
 
     pub fn logs(&self) -> Vec<LogRecord> {
-        self.consumer.flush();
-        let logs = |telemetry: Telemetry| match telemetry.payload {
-            Payload::Logs(request) => request.resource_logs,
+        self.flush();
+        let logs = |telemetry: Telemetry| match telemetry {
+            Telemetry::Logs(request) => request.resource_logs,
             _ => Vec::new(),
         };
         self.exported
-            .0
+            .batches
             .borrow()
             .iter()
             .cloned()

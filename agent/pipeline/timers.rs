@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::output::Output;
 use crate::model::time::Time;
 
 pub struct Timers<K> {
@@ -29,10 +30,13 @@ impl<K: Copy + Ord> Timers<K> {
         }
     }
 
-    /// Takes the deadlines that have passed, oldest first. Those that `may_fire` refuses stay.
-    pub fn take_due(&mut self, now: Time, may_fire: impl Fn(K) -> bool) -> Vec<(Time, K)> {
+    /// Takes the deadlines that have passed, oldest first, as far as the exporters have room for what they may bring.
+    /// Those that `may_fire` refuses stay.
+    pub fn take_due(&mut self, now: Time, out: &mut Output, may_fire: impl Fn(K) -> bool) -> Vec<(Time, K)> {
         let passed = self.by_time.iter().take_while(|(deadline, _)| *deadline <= now);
-        let due: Vec<_> = passed.filter(|(_, key)| may_fire(*key)).copied().collect();
+        let mut passed = passed.filter(|(_, key)| may_fire(*key)).copied();
+        let due: Vec<_> = passed.by_ref().take(out.allowance).collect();
+        out.is_behind |= passed.next().is_some();
         due.iter().for_each(|(_, key)| self.cancel(*key));
         due
     }

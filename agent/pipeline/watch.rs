@@ -1,24 +1,15 @@
-//! Streams of object changes.
+//! The watches that bring objects, and the scopes that those objects are counted in.
 
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use opentelemetry_proto::tonic::common::v1::KeyValue;
 
-use super::identity::Identity;
 use crate::model::attributes::{self, text};
-use crate::model::fields::FieldSet;
 use crate::model::kind::Kind;
-use crate::model::object::Object;
-use crate::model::time::Time;
+use crate::model::uid::unique_id;
 use crate::model::value::Text;
-
-pub fn unique_id() -> u32 {
-    static NEXT: AtomicU32 = AtomicU32::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
+use crate::series::identity::Identity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ScopeId(u32);
@@ -31,11 +22,11 @@ pub struct WatchId(u32);
 pub struct Scope {
     pub id: ScopeId,
     pub kind: Kind,
-    pub identity: Arc<Identity>,
+    pub identity: Identity,
 }
 
 impl Scope {
-    pub fn new(kind: Kind, identity: Arc<Identity>) -> Rc<Self> {
+    pub fn new(kind: Kind, identity: Identity) -> Rc<Self> {
         Rc::new(Self { id: ScopeId(unique_id()), kind, identity })
     }
 
@@ -63,27 +54,4 @@ impl Watch {
     pub fn new(scope: Rc<Scope>, namespace: Option<Text>, selective: bool, stale_after: Duration) -> Rc<Self> {
         Rc::new(Self { id: WatchId(unique_id()), scope, namespace, selective, stale_after })
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Change<'a> {
-    Opened,
-    /// What is not applied again before the list's end is gone.
-    ListBegin,
-    ListEnd,
-    Applied(&'a Object),
-    Deleted(&'a Object),
-    LeftScope(&'a Object),
-    /// Changes after this time may have been missed.
-    Down(Time),
-    Up,
-    Closed,
-}
-
-/// What the processors need from a kind. When it changes, the receiver lists that kind again.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Demand {
-    pub fields: FieldSet,
-    /// Differs when the same fields would now be judged differently.
-    pub revision: u64,
 }

@@ -8,11 +8,12 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{health, phase};
+use crate::cluster::change::Change;
 use crate::model::kind::Kind;
-use crate::pipeline::identity::Identity;
 use crate::pipeline::testing::{Rig, at, build, stamp};
-use crate::pipeline::watch::{Change, Scope, Watch};
+use crate::pipeline::watch::{Scope, Watch};
 use crate::receivers::k8s_watch::Overlap;
+use crate::series::identity::Identity;
 
 const RULES: &str = "rules:
   - apiVersion: a.io/v1
@@ -173,7 +174,7 @@ fn counts_equal_a_recount_whenever_the_watches_have_caught_up() {
             }
             if step % 25 == 0 {
                 streams.iter_mut().for_each(|stream| stream.deliver(&rig, &mut overlap, usize::MAX));
-                rig.exported.0.take();
+                rig.exported.batches.take();
                 let mut counts = rig.series();
                 counts.retain(|series, count| series.contains(".objects{") && *count != 0.0);
                 assert_eq!(counts, recount(&widgets, &streams), "seed {seed}, step {step}");

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context as _, bail, ensure};
+use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
 use opentelemetry_proto::tonic::common::v1::{AnyValue, KeyValue, any_value};
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use regex::Regex;
@@ -10,11 +11,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::attributes::{self, SERVICE_INSTANCE, find, text};
-use crate::pipeline::board::Status;
+use crate::model::time::Time;
 use crate::pipeline::component::Setup;
-use crate::pipeline::identity::Identity;
 use crate::pipeline::processor::{Context, Processor};
-use crate::pipeline::telemetry::{Payload, Telemetry};
+use crate::pipeline::status::Status;
+use crate::pipeline::telemetry::Telemetry;
+use crate::series::writer::Writer;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -111,16 +113,16 @@ fn scalar(value: serde_json::Value) -> anyhow::Result<any_value::Value> {
 
 struct Editor {
     changes: Vec<Change>,
-    /// For each `service.instance.id` that the agent's counts go out under, the identity that has it.
+    /// For each `service.instance.id` that the agent's counts go out under, the writer that has it.
     owners: BTreeMap<String, String>,
     status: Status,
 }
 
 impl Editor {
-    /// Puts an identity's `service.instance.id` back if its counts would overwrite another's.
-    fn keep_apart(&mut self, identity: &Identity, all: &mut Vec<KeyValue>) {
-        let (own, new) = (identity.instance(), find(all, SERVICE_INSTANCE).unwrap_or_default().into_owned());
-        let may_change = match identity.is_node() {
+    /// Puts a writer's `service.instance.id` back if its counts would overwrite another's.
+    fn keep_apart(&mut self, writer: &Writer, all: &mut Vec<KeyValue>) {
+        let (own, new) = (writer.instance.as_str(), find(all, SERVICE_INSTANCE).unwrap_or_default().into_owned());
+        let may_change = match writer.is_node() {
             // Other nodes' counts come from other processes, so no clash could be seen from here.
             true => new == own,
             false => self.owners.entry(new).or_insert_with(|| own.to_owned()) == own,
@@ -136,39 +138,46 @@ impl Editor {
 
 impl Processor for Editor {
     fn telemetry(&mut self, mut telemetry: Telemetry, cx: &mut Context) {
-        let resources: Vec<&mut Option<Resource>> = match &mut telemetry.payload {
-            Payload::Metrics(request) => request.resource_metrics.iter_mut().map(|group| &mut group.resource).collect(),
-            Payload::Traces(request) => request.resource_spans.iter_mut().map(|group| &mut group.resource).collect(),
-            Payload::Logs(request) => request.resource_logs.iter_mut().map(|group| &mut group.resource).collect(),
+        let resources: Vec<&mut Option<Resource>> = match &mut telemetry {
+            Telemetry::Metrics(request) => {
+                request.resource_metrics.iter_mut().map(|group| &mut group.resource).collect()
+            }
+            Telemetry::Traces(request) => request.resource_spans.iter_mut().map(|group| &mut group.resource).collect(),
+            Telemetry::Logs(request) => request.resource_logs.iter_mut().map(|group| &mut group.resource).collect(),
         };
         for resource in resources {
             let all = &mut resource.get_or_insert_default().attributes;
             self.changes.iter().for_each(|change| change.apply(all));
-            if let Some(snapshot) = &telemetry.snapshot {
-                self.keep_apart(&snapshot.identity, all);
-            }
         }
         cx.out.emit(telemetry);
+    }
+
+    fn edit_series(&mut self, piece: &mut ExportMetricsServiceRequest, writer: &Writer, _: Time) {
+        for group in &mut piece.resource_metrics {
+            let all = &mut group.resource.get_or_insert_default().attributes;
+            self.changes.iter().for_each(|change| change.apply(all));
+            self.keep_apart(writer, all);
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
 
     use super::*;
-    use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
     use crate::pipeline::testing::{self, Rig};
+    use crate::series::identity::Identity;
+    use crate::series::key::Key;
+    use crate::series::metric::MetricInfo;
 
     fn rig(changes: &str) -> Rig {
         Rig::new(vec![testing::build(build, &format!("attributes: [{changes}]")).unwrap()])
     }
 
-    fn resource_of(rig: &Rig, identity: Arc<Identity>) -> Vec<KeyValue> {
-        let mut writer = SnapshotWriter::default();
-        writer.gauge(&identity, &MetricInfo::new("m", "", ""), Vec::new(), 1);
-        rig.consumer.telemetry(writer.finish().remove(0));
-        let Payload::Metrics(mut request) = rig.exported.0.take().remove(0).payload else { panic!() };
+    fn resource_of(rig: &Rig, identity: Identity) -> Vec<KeyValue> {
+        rig.consumer.report(&MetricInfo::gauge("m", "", ""), |gauges| _ = gauges.value(&identity, Key::default(), 1));
+        rig.flush();
+        let Telemetry::Metrics(mut request) = rig.exported.batches.take().pop().unwrap() else { panic!() };
         request.resource_metrics.remove(0).resource.unwrap().attributes
     }
 
@@ -185,7 +194,7 @@ mod tests {
     fn two_identities_never_get_one_instance_id() {
         let rig = rig("{key: service.instance.id, value: same, action: upsert}");
         let instance = |identity| find(&resource_of(&rig, identity), SERVICE_INSTANCE).unwrap().into_owned();
-        assert_eq!(instance(Identity::node("node-1", Default::default(), None)), "node-1");
+        assert_eq!(instance(Identity::node("node-1")), "node-1");
         assert_eq!(instance(Identity::host(Some("a"), Default::default())), "same");
         assert!(instance(Identity::host(Some("b"), Default::default())).ends_with("/b"));
         assert_eq!(instance(Identity::host(Some("a"), Default::default())), "same");

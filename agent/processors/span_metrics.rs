@@ -1,7 +1,6 @@
 //! Records the durations of chosen spans in named histograms. The spans pass on.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, anyhow, bail, ensure};
@@ -10,18 +9,22 @@ use opentelemetry_proto::tonic::trace::v1::{Span, status::StatusCode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::attributes::{MAX_TEXT_BYTES, clip, find, overflow, text};
-use crate::model::histogram::{Bounds, Histogram, SpanRef};
+use crate::model::attributes::find;
 use crate::model::kind::glob_matches;
 use crate::model::time::Time;
-use crate::model::value::Text;
-use crate::pipeline::board::Status;
 use crate::pipeline::component::Setup;
-use crate::pipeline::identity::Identity;
 use crate::pipeline::processor::{Context, Processor};
-use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
-use crate::pipeline::telemetry::{Payload, Telemetry};
-use crate::support::units::{GoDuration, Interval};
+use crate::pipeline::status::Status;
+use crate::pipeline::table::Table;
+use crate::pipeline::telemetry::Telemetry;
+use crate::series::cap::Cap;
+use crate::series::groups::Groups;
+use crate::series::histogram::{Bounds, Histogram, SpanRef};
+use crate::series::identity::Identity;
+use crate::series::key::Key;
+use crate::series::metric::MetricInfo;
+use crate::series::pass::Pass;
+use crate::settings::units::{GoDuration, Interval};
 
 const DEFAULT_BOUNDS: [f64; 14] = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0];
 
@@ -112,18 +115,18 @@ struct Exponential {
 pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>> {
     ensure!(!config.histograms.is_empty(), "`histograms` is empty");
     let (mut names, mut recorders) = (BTreeSet::new(), Vec::new());
+    let max_series = Some(config.aggregation_cardinality_limit).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
     for histogram in config.histograms {
         let name = histogram.name.clone();
         ensure!(!name.is_empty() && names.insert(name.clone()), "each histogram needs a `name` of its own");
-        recorders.push(Recorder::new(histogram).with_context(|| format!("histogram `{name}`"))?);
+        recorders.push(Recorder::new(histogram, max_series).with_context(|| format!("histogram `{name}`"))?);
     }
     Ok(Box::new(SpanMetrics {
         recorders,
         interval: config.metrics_flush_interval.0,
-        max_series: Some(config.aggregation_cardinality_limit).filter(|limit| *limit > 0).unwrap_or(usize::MAX),
         expiry: Some(config.metrics_expiration.0).filter(|expiry| !expiry.is_zero()).unwrap_or(Duration::MAX),
         identity: Identity::host(None, Default::default()),
-        writer: SnapshotWriter::default(),
+        last_export: Time::default(),
         status: setup.status.clone(),
     }))
 }
@@ -131,10 +134,9 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>
 struct SpanMetrics {
     recorders: Vec<Recorder>,
     interval: Duration,
-    max_series: usize,
     expiry: Duration,
-    identity: Arc<Identity>,
-    writer: SnapshotWriter,
+    identity: Identity,
+    last_export: Time,
     status: Status,
 }
 
@@ -143,12 +145,13 @@ struct Recorder {
     selector: Selector,
     dimensions: Vec<Dimension>,
     bounds: Bounds,
-    /// By the dimensions' values, with the time of the last span. `None` is the overflow series.
-    series: BTreeMap<Option<Vec<Text>>, (Histogram, Time)>,
+    cap: Cap,
+    /// Each with the time of its last span.
+    series: Groups<Key, (Histogram, Time)>,
 }
 
 impl Recorder {
-    fn new(mut config: HistogramConfig) -> anyhow::Result<Self> {
+    fn new(mut config: HistogramConfig, max_series: usize) -> anyhow::Result<Self> {
         let bounds = match (config.buckets, config.exponential_buckets) {
             (Some(_), Some(_)) => bail!("give `buckets` or `exponential_buckets`, not both"),
             (Some(bounds), None) => Ok(bounds),
@@ -164,17 +167,19 @@ impl Recorder {
         for dimension in config.dimensions.iter_mut().filter(|dimension| dimension.from.is_empty()) {
             dimension.from.push(dimension.name.clone());
         }
+        let bounds = bounds.map_err(|error| anyhow!(error))?;
         Ok(Self {
-            info: MetricInfo { name: config.name.into(), unit: "s".into(), description: config.description.into() },
+            info: MetricInfo::seconds_histogram(config.name, config.description, bounds.clone()),
             selector: config.selector,
             dimensions: config.dimensions,
-            bounds: bounds.map_err(|error| anyhow!(error))?,
-            series: BTreeMap::new(),
+            bounds,
+            cap: Cap::new(max_series),
+            series: Groups::default(),
         })
     }
 
-    /// The dimensions' values, if the span matches.
-    fn values(&self, span: &Span, resource: &[KeyValue]) -> Option<Vec<Text>> {
+    /// The span's series, if it matches.
+    fn key(&self, span: &Span, resource: &[KeyValue]) -> Option<Key> {
         let get = |key: &str| match key {
             "span.name" => Some(span.name.as_str().into()),
             _ => find(&span.attributes, key).or_else(|| find(resource, key)).filter(|value| !value.is_empty()),
@@ -184,12 +189,14 @@ impl Recorder {
             && attributes.iter().all(|(key, pattern)| get(key).is_some_and(|value| glob_matches(pattern, &value)))
             && without.iter().all(|key| get(key).is_none());
         let failed = span.status.as_ref().is_some_and(|status| status.code() == StatusCode::Error);
-        let value = |dimension: &Dimension| {
+        if !matches {
+            return None;
+        }
+        let found: Vec<_> = self.dimensions.iter().map(|it| it.from.iter().find_map(|key| get(key))).collect();
+        Some(Key::new(self.dimensions.iter().zip(&found).filter_map(|(dimension, found)| {
             let default = dimension.default_on_error.as_deref().filter(|_| failed).or(dimension.default.as_deref());
-            let found = dimension.from.iter().find_map(|key| get(key));
-            clip(found.as_deref().or(default).unwrap_or_default(), MAX_TEXT_BYTES).into()
-        };
-        matches.then(|| self.dimensions.iter().map(value).collect())
+            Some((&*dimension.name, found.as_deref().or(default).filter(|value| !value.is_empty())?))
+        })))
     }
 }
 
@@ -199,19 +206,18 @@ impl SpanMetrics {
         let ids = span.trace_id[..].try_into().ok().zip(span.span_id[..].try_into().ok());
         let exemplar = ids.map(|(trace_id, span_id)| SpanRef { trace_id, span_id, time: end.min(now) });
         for recorder in &mut self.recorders {
-            let mut key @ Some(_) = recorder.values(span, resource) else { continue };
+            let Some(mut key) = recorder.key(span, resource) else { continue };
             if end < start || start == Time::default() {
                 *self.status.report().figures.entry("invalid_spans").or_default() += 1;
                 return self.status.problem("times", "a span has no start, or ends before it; it is not recorded");
             }
-            let named = recorder.series.len() - usize::from(recorder.series.contains_key(&None));
-            if named >= self.max_series && !recorder.series.contains_key(&key) {
+            if !recorder.series.contains(&self.identity, &key) && !recorder.cap.admit(1) {
                 let name = &recorder.info.name;
                 self.status.problem(name, format_args!("`{name}` is at its `aggregation_cardinality_limit`"));
-                key = None;
+                key = Key::overflow();
             }
             let new = || (Histogram::new(&recorder.bounds, now), now);
-            let (histogram, last_span) = recorder.series.entry(key).or_insert_with(new);
+            let (histogram, last_span) = recorder.series.get_or_insert_with(&self.identity, key, new);
             histogram.record(end.since(start).as_secs_f64(), exemplar);
             *last_span = now;
         }
@@ -220,7 +226,7 @@ impl SpanMetrics {
 
 impl Processor for SpanMetrics {
     fn telemetry(&mut self, telemetry: Telemetry, cx: &mut Context) {
-        if let Payload::Traces(request) = &telemetry.payload {
+        if let Telemetry::Traces(request) = &telemetry {
             for group in &request.resource_spans {
                 let resource = group.resource.as_ref().map_or(&[][..], |resource| &resource.attributes);
                 let spans = group.scope_spans.iter().flat_map(|scope| &scope.spans);
@@ -236,25 +242,26 @@ impl Processor for SpanMetrics {
 
     fn export(&mut self, cx: &mut Context) {
         self.status.recovered("times", "spans have valid times again");
-        self.writer.begin(cx.wall);
-        for Recorder { info, dimensions, series, .. } in &mut self.recorders {
-            for (key, (histogram, _)) in series.iter_mut() {
-                let attributes = match key {
-                    Some(values) => {
-                        let present = dimensions.iter().zip(values).filter(|(_, value)| !value.is_empty());
-                        present.map(|(dimension, value)| text(&dimension.name, value)).collect()
-                    }
-                    None => vec![overflow()],
-                };
-                self.writer.histogram(&self.identity, info, attributes, histogram);
-            }
-            // After the export, so that no span goes unreported.
-            series.retain(|_, (_, last_span)| cx.wall.since(*last_span) < self.expiry);
-            if !series.contains_key(&None) {
+        let (overflow, last_export) = (Key::overflow(), std::mem::replace(&mut self.last_export, cx.wall));
+        for Recorder { info, cap, series, .. } in &mut self.recorders {
+            let mut used = 0;
+            series.retain(|key, (_, last_span)| {
+                // A series is exported at least once after its last span.
+                let stays = *last_span >= last_export || cx.wall.since(*last_span) < self.expiry;
+                used += usize::from(stays && *key != overflow);
+                stays
+            });
+            cap.recount(used);
+            if !series.contains(&self.identity, &overflow) {
                 self.status.recovered(&info.name, format_args!("`{}` has room for new series again", info.name));
             }
         }
-        self.writer.finish().into_iter().for_each(|snapshot| cx.out.emit(snapshot));
+    }
+
+    fn read_series(&mut self, pass: &mut Pass, _: &Table, _: Time) {
+        for Recorder { info, series, .. } in &mut self.recorders {
+            series.read(pass, &[info], |_, (histogram, _), series| series.histogram(info, &[], histogram));
+        }
     }
 }
 
@@ -263,8 +270,8 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::otlp::json as otlp_json;
     use crate::pipeline::testing::{self, Rig};
-    use crate::support::otlp_json;
 
     fn span(name: &str, pairs: &[(&str, &str)]) -> Value {
         let attributes: Vec<_> =
@@ -275,7 +282,7 @@ mod tests {
     fn run(config: &str, spans: &[Value]) -> Rig {
         let rig = Rig::new(vec![testing::build(build, config).unwrap()]);
         let request = json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).to_string();
-        rig.consumer.telemetry(Payload::Traces(otlp_json::decode(request.as_bytes()).unwrap()).into());
+        rig.consumer.telemetry(Telemetry::Traces(otlp_json::decode(request.as_bytes()).unwrap()));
         rig
     }
 

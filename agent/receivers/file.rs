@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -12,19 +11,21 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::cluster::change::Change;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::{Text, Value};
-use crate::pipeline::board::Status;
 use crate::pipeline::component::{Objects, Receiver, Setup};
 use crate::pipeline::consumer::Consumer;
-use crate::pipeline::identity::Identity;
-use crate::pipeline::watch::{Change, Scope, Watch};
-use crate::support::config::Names;
-use crate::support::documents::{documents, objects};
-use crate::support::yaml::{Error, Located};
-use crate::support::{embedded, text};
+use crate::pipeline::status::Status;
+use crate::pipeline::watch::{Scope, Watch};
+use crate::series::identity::Identity;
+use crate::settings::documents::{documents, objects};
+use crate::settings::embedded;
+use crate::settings::text;
+use crate::settings::values::Names;
+use crate::settings::yaml::{Error, Located};
 
 /// Fields that say when something happened, unlike `notAfter` or `deletionTimestamp`, which lie ahead.
 const PAST_TIME_FIELDS: [&str; 13] = [
@@ -56,7 +57,7 @@ pub struct Config {
 
 struct FileReceiver {
     paths: Vec<PathBuf>,
-    identity: Arc<Identity>,
+    identity: Identity,
     status: Status,
 }
 
@@ -66,7 +67,7 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Receiver>> 
     {
         return Err(config.path.error(format!("there is no file {}", missing.display())).into());
     }
-    let identity = Identity::host(setup.name(), Arc::default());
+    let identity = Identity::host(setup.name(), Rc::default());
     Ok(Rc::new(FileReceiver { paths, identity, status: setup.status.clone() }))
 }
 
@@ -128,7 +129,7 @@ impl Event {
 
 struct Replay<'a> {
     consumer: &'a Consumer,
-    identity: &'a Arc<Identity>,
+    identity: &'a Identity,
     /// By group and kind, with the time at which its first list began, while that lasts.
     watches: HashMap<(Text, Text), (Rc<Watch>, Option<Time>)>,
     clock: Time,
@@ -137,12 +138,12 @@ struct Replay<'a> {
 impl Replay<'_> {
     /// A kind's first list is what was there when the recording began: it lasts until an object of the kind
     /// changes, or the recording's own times have moved on.
-    fn play(&mut self, event: &Event, is_change: bool) {
+    async fn play(&mut self, event: &Event, is_change: bool) {
         self.clock = self.clock.max(event.clock().unwrap_or_default());
         if event.time.is_some() {
             self.end_lists(self.clock - Duration::from_secs(1));
         }
-        self.consumer.advance(self.clock);
+        self.consumer.advance(self.clock).await;
         if event.action == BOOKMARK {
             return;
         }
@@ -223,12 +224,12 @@ impl Receiver for FileReceiver {
         };
         for (event, is_change) in events.into_iter().zip(is_change).take_while(|_| !consumer.stopping().is_cancelled())
         {
-            replay.play(&event, is_change);
-            // The exporters get their turn, so that a long recording does not fill their queues.
+            replay.play(&event, is_change).await;
+            // Lets the exporters and a stop signal have their turn.
             tokio::task::yield_now().await;
         }
         replay.end_lists(replay.clock);
-        consumer.flush();
+        consumer.flush().await;
         anyhow::ensure!(unreadable == 0, "{unreadable} entries could not be read; the rest was replayed");
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::found::{BrokenScript, Found, Warning};
 use super::lua::Script;
 use super::rule::{Format, Logic, Rule};
 use crate::model::kind::{KindPattern, is_kind_name, is_version};
-use crate::support::yaml::{self, Content, Entry, Error, Node};
+use crate::settings::yaml::{self, Content, Entry, Error, Node};
 
 const HEALTH_KEY_PREFIX: &str = "resource.customizations.health.";
 /// The older form: one key that holds YAML, with a script for each `<group>/<Kind>`.

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::native;
 use super::rule::Rule;
 use crate::model::kind::KindPattern;
-use crate::support::embedded;
-use crate::support::yaml::{self, Error, Node};
+use crate::settings::embedded;
+use crate::settings::yaml::{self, Error, Node};
 
 const VALID: &str = "a test compiles every built-in rule";
 

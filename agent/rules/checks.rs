@@ -7,13 +7,13 @@ use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::rule::{Answer, Explanation, Finding, MAX_MESSAGE_BYTES, MAX_REASON_BYTES, Question, Since, Timing};
+use crate::cel::{Expression, Input, Template, Val};
 use crate::model::attributes::{MAX_TEXT_BYTES, clip};
 use crate::model::fields::FieldSet;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Value;
 use crate::model::verdict::Health;
-use crate::support::cel::{Expression, Input, Template, Val};
 
 pub const CONDITION_FIELDS: [&str; 4] =
     ["status.conditions.type", "status.conditions.status", "status.conditions.reason", "status.conditions.message"];

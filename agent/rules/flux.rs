@@ -7,13 +7,13 @@ use serde::Deserialize;
 use super::checks::{CONDITION_FIELDS, Check, Checks, Otherwise, Periods};
 use super::load::{check_kinds, digest};
 use super::rule::{Answer, Finding, Format, Logic, Question, Rule};
+use crate::cel::{Template, Variables};
 use crate::model::fields::FieldSet;
 use crate::model::kind::{KindPattern, split_api_version};
 use crate::model::object::Object;
 use crate::model::value::Value;
 use crate::model::verdict::Health;
-use crate::support::cel::{Template, Variables};
-use crate::support::yaml::{Error, Located, Node};
+use crate::settings::yaml::{Error, Located, Node};
 
 /// Flux compares integers only, and waits on any difference.
 const GENERATION_DIFFERS: &str = "type(status.?observedGeneration.orValue('')) == int \

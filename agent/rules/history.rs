@@ -10,7 +10,7 @@ use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Value;
 use crate::model::verdict::Verdict;
-use crate::support::units::GoDuration;
+use crate::settings::units::GoDuration;
 
 /// A verdict that is in force whenever its timing allows and that of no earlier candidate does.
 pub(super) struct Candidate {

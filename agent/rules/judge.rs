@@ -14,8 +14,8 @@ use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Value;
 use crate::model::verdict::{Health, Verdict};
-use crate::support::embedded;
-use crate::support::units::GoDuration;
+use crate::settings::embedded;
+use crate::settings::units::GoDuration;
 
 /// All Progressing checks count as this one, so that the timeout goes on from one to the next.
 const PROGRESSING: u64 = 0;

@@ -6,8 +6,8 @@ use super::found::{Found, Warning};
 use super::sources::SourceFile;
 use super::{argo, flux, native, recognise};
 use crate::model::kind::{is_kind_name, is_version};
-use crate::support::text;
-use crate::support::yaml::{self, Duplicates, Error, Node};
+use crate::settings::text;
+use crate::settings::yaml::{self, Duplicates, Error, Node};
 
 /// A file that `held_rules` at the last load is never taken for another tool's, however broken it is now.
 pub fn load(file: &SourceFile, held_rules: bool) -> anyhow::Result<Found> {

@@ -11,16 +11,16 @@ use super::history::{History, Look};
 use super::judge::Judge;
 use super::load::{check_kinds, digest};
 use super::rule::{Format, Logic, Rule};
+use crate::cel::{Expression, Variables};
 use crate::model::kind::{Kind, KindPattern};
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Value;
 use crate::model::verdict::{Health, Verdict};
-use crate::support::cel::{Expression, Variables};
-use crate::support::config::{Names, Ordered};
-use crate::support::documents::quote_statuses;
-use crate::support::units::GoDuration;
-use crate::support::yaml::{Error, Located, Node};
+use crate::settings::documents::quote_statuses;
+use crate::settings::units::GoDuration;
+use crate::settings::values::{Names, Ordered};
+use crate::settings::yaml::{Error, Located, Node};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

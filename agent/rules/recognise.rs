@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::yaml::Node;
+use crate::settings::yaml::Node;
 
 /// The keys with which a rule, ours or Flux's, decides.
 const DECIDING_KEYS: [&str; 6] = ["checks", "conditions", "otherwise", "current", "inProgress", "failed"];

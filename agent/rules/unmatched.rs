@@ -2,8 +2,8 @@
 
 use super::spelling::{resembles_group, resembles_kind};
 use crate::model::kind::{Kind, KindPattern, glob_matches, is_version};
-use crate::support::embedded;
-use crate::support::yaml::{self, Node};
+use crate::settings::embedded;
+use crate::settings::yaml::{self, Node};
 
 /// Once served Deployments, Ingresses and other kinds that now have another group.
 const RETIRED_GROUP: &str = "extensions";

@@ -9,10 +9,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::telemetry::TelemetryConfig;
-use crate::pipeline::board::Class;
-use crate::support::embedded;
-use crate::support::text::suggest;
-use crate::support::yaml::{self, Entry, Located, Node};
+use crate::model::display::suggest;
+use crate::pipeline::status::Class;
+use crate::settings::embedded;
+use crate::settings::yaml::{self, Entry, Located, Node};
 
 pub struct Config {
     /// What errors call the file.

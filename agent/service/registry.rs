@@ -5,9 +5,10 @@ use std::rc::Rc;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
-use crate::pipeline::component::{Exporter, Extension, Receiver, Setup};
+use crate::pipeline::component::{Extension, Receiver, Setup};
+use crate::pipeline::exporter::Exporter;
 use crate::pipeline::processor::Processor;
-use crate::support::yaml::{self, Node};
+use crate::settings::yaml::{self, Node};
 
 pub fn receivers() -> Vec<Factory<Rc<dyn Receiver>>> {
     vec![

@@ -1,6 +1,5 @@
 //! Builds the components that a config uses, and connects them.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -8,13 +7,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::config::{Config, PipelineConfig};
 use super::registry::{self, Factory};
-use crate::pipeline::board::{Board, Class};
+use crate::model::display::suggest;
 use crate::pipeline::chain::{Chain, Route, SharedChain};
-use crate::pipeline::component::{Exporter, Extension, Host, Objects, Permission, PipelineLayout, Receiver, Setup};
+use crate::pipeline::component::{Extension, Host, Objects, Permission, PipelineLayout, Receiver, Setup};
 use crate::pipeline::consumer::Consumer;
+use crate::pipeline::exporter::Exporter;
+use crate::pipeline::status::{Class, Statuses};
 use crate::pipeline::telemetry::Signal;
-use crate::support::text::suggest;
-use crate::support::yaml::{self, Entry, Located};
+use crate::settings::yaml::{self, Entry, Located};
 
 type Named<T> = Vec<(String, Rc<T>)>;
 
@@ -36,7 +36,7 @@ struct WiredChain {
 
 struct Wiring<'c> {
     config: &'c Config,
-    board: Board,
+    statuses: Statuses,
     receivers: Named<dyn Receiver>,
     exporters: Named<dyn Exporter>,
     extensions: Named<dyn Extension>,
@@ -49,7 +49,7 @@ impl Service {
     pub fn build(config: &Config) -> anyhow::Result<Self> {
         let mut wiring = Wiring {
             config,
-            board: Board::default(),
+            statuses: Statuses::default(),
             receivers: Vec::new(),
             exporters: Vec::new(),
             extensions: Vec::new(),
@@ -108,7 +108,7 @@ impl Wiring<'_> {
             let (class, nearest) = (class.name(), suggest(id, defined.iter().map(|entry| &entry.key)));
             id.error(format!("the {class} `{}` is not defined under `{class}s`{nearest}", id.value))
         })?;
-        let status = self.board.status(class, id);
+        let status = self.statuses.status(class, id);
         let setup = Setup { id, status, config_folder: self.config.folder.as_deref(), extensions: &self.extensions };
         (find_factory(class, factories, entry)?.build)(&entry.value, &setup).map_err(|error| {
             let line = error.downcast_ref::<yaml::Error>().and_then(|error| error.line);
@@ -174,8 +174,7 @@ impl Wiring<'_> {
             stages.push((id.value.clone(), self.build(Class::Processor, &registry::processors(), id)?));
         }
         stages.extend(self.extensions.iter().filter_map(|(id, extension)| Some((id.clone(), extension.tap()?))));
-        let chain =
-            Rc::new(RefCell::new(Chain::new(stages, objects == Objects::Replayed, self.demand_changes.clone())));
+        let chain = Chain::new(stages, objects == Objects::Replayed, self.demand_changes.clone());
         self.chains.push(WiredChain { receivers, processors, chain: chain.clone() });
         Ok(chain)
     }
@@ -196,7 +195,7 @@ impl Wiring<'_> {
             exporters: names(&pipeline.exporters),
         };
         let host = Host {
-            board: self.board,
+            statuses: self.statuses,
             chains: self.chains.into_iter().map(|wired| wired.chain).collect(),
             pipelines: self.config.service.pipelines.iter().map(layout).collect(),
         };

@@ -8,12 +8,12 @@
 - {version: v1, plural: services, kind: Service, namespaced: true, aliases: [svc, all]}
 - {version: v1, plural: replicationcontrollers, kind: ReplicationController, namespaced: true, aliases: [rc, all]}
 - {version: v1, plural: events, kind: Event, namespaced: true, aliases: [ev]}
-- {version: v1, plural: configmaps, kind: ConfigMap, namespaced: true, aliases: [cm]}
-- {version: v1, plural: secrets, kind: Secret, namespaced: true}
-- {version: v1, plural: serviceaccounts, kind: ServiceAccount, namespaced: true, aliases: [sa]}
-- {version: v1, plural: endpoints, kind: Endpoints, namespaced: true, aliases: [ep]}
+- {version: v1, plural: configmaps, kind: ConfigMap, namespaced: true, aliases: [cm], has_status: false}
+- {version: v1, plural: secrets, kind: Secret, namespaced: true, has_status: false}
+- {version: v1, plural: serviceaccounts, kind: ServiceAccount, namespaced: true, aliases: [sa], has_status: false}
+- {version: v1, plural: endpoints, kind: Endpoints, namespaced: true, aliases: [ep], has_status: false}
 - {version: v1, plural: resourcequotas, kind: ResourceQuota, namespaced: true, aliases: [quota]}
-- {version: v1, plural: limitranges, kind: LimitRange, namespaced: true, aliases: [limits]}
+- {version: v1, plural: limitranges, kind: LimitRange, namespaced: true, aliases: [limits], has_status: false}
 - {group: apps, version: v1, plural: deployments, kind: Deployment, namespaced: true, aliases: [deploy, all], by_default: true}
 - {group: apps, version: v1, plural: replicasets, kind: ReplicaSet, namespaced: true, aliases: [rs, all], by_default: true}
 - {group: apps, version: v1, plural: statefulsets, kind: StatefulSet, namespaced: true, aliases: [sts, all], by_default: true}
@@ -26,12 +26,12 @@
 - {group: apiextensions.k8s.io, version: v1, plural: customresourcedefinitions, kind: CustomResourceDefinition, aliases: [crd, crds]}
 - {group: apiregistration.k8s.io, version: v1, plural: apiservices, kind: APIService}
 - {group: certificates.k8s.io, version: v1, plural: certificatesigningrequests, kind: CertificateSigningRequest, aliases: [csr]}
-- {group: coordination.k8s.io, version: v1, plural: leases, kind: Lease, namespaced: true}
-- {group: discovery.k8s.io, version: v1, plural: endpointslices, kind: EndpointSlice, namespaced: true}
+- {group: coordination.k8s.io, version: v1, plural: leases, kind: Lease, namespaced: true, has_status: false}
+- {group: discovery.k8s.io, version: v1, plural: endpointslices, kind: EndpointSlice, namespaced: true, has_status: false}
 - {group: events.k8s.io, version: v1, plural: events, kind: Event, namespaced: true}
 - {group: networking.k8s.io, version: v1, plural: ingresses, kind: Ingress, namespaced: true, aliases: [ing]}
-- {group: networking.k8s.io, version: v1, plural: networkpolicies, kind: NetworkPolicy, namespaced: true, aliases: [netpol]}
-- {group: rbac.authorization.k8s.io, version: v1, plural: roles, kind: Role, namespaced: true}
+- {group: networking.k8s.io, version: v1, plural: networkpolicies, kind: NetworkPolicy, namespaced: true, aliases: [netpol], has_status: false}
+- {group: rbac.authorization.k8s.io, version: v1, plural: roles, kind: Role, namespaced: true, has_status: false}
 - {group: resource.k8s.io, version: v1, plural: resourceclaims, kind: ResourceClaim, namespaced: true}
-- {group: storage.k8s.io, version: v1, plural: storageclasses, kind: StorageClass, aliases: [sc]}
+- {group: storage.k8s.io, version: v1, plural: storageclasses, kind: StorageClass, aliases: [sc], has_status: false}
 - {group: storage.k8s.io, version: v1, plural: volumeattachments, kind: VolumeAttachment}

@@ -1,7 +1,7 @@
 //! Pods give the same telemetry as protobuf and as JSON.
 
 #[allow(dead_code)]
-#[path = "../../agent/receivers/k8s_watch/wire/pod_schema.rs"]
+#[path = "../../agent/cluster/wire/pod_schema.rs"]
 mod pod_schema;
 
 use std::collections::{BTreeMap, BTreeSet};

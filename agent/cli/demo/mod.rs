@@ -13,12 +13,12 @@ use tokio_util::sync::CancellationToken;
 use super::{Failure, Outcome, print};
 use crate::model::time::Time;
 use crate::pipeline::chain::Route;
-use crate::pipeline::component::Exporter;
-use crate::pipeline::telemetry::{Payload, Signal, Telemetry};
+use crate::pipeline::exporter::Exporter;
+use crate::pipeline::telemetry::{Signal, Telemetry};
 use crate::receivers::prometheus;
 use crate::service;
 use crate::service::config::Config;
-use crate::support::embedded;
+use crate::settings::embedded;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,7 +36,7 @@ struct Spans(RefCell<Vec<Span>>);
 #[async_trait(?Send)]
 impl Exporter for Spans {
     fn push(&self, telemetry: &Telemetry) {
-        if let Payload::Traces(request) = &telemetry.payload {
+        if let Telemetry::Traces(request) = &telemetry {
             let scopes = request.resource_spans.iter().flat_map(|resource| &resource.scope_spans);
             self.0.borrow_mut().extend(scopes.flat_map(|scope| scope.spans.iter().cloned()));
         }
@@ -57,7 +57,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let (host, spans) = (service.host(), Rc::new(Spans::default()));
     let scheduler = prometheus::recorded(embedded::file("demo/scheduler.prom").unwrap_or_default(), "kube-scheduler")?;
     for chain in &host.chains {
-        chain.borrow_mut().telemetry(scheduler.clone().into(), Time::now());
+        chain.borrow_mut().telemetry(scheduler.clone(), Time::now());
         chain.borrow_mut().add_route(Route { exporter: spans.clone(), signal: Signal::Traces });
     }
     service::block_on(telemetry.export_during(service.run())).map_err(Failure::Runtime)?;

@@ -6,10 +6,10 @@ use std::time::Duration;
 use opentelemetry_proto::tonic::trace::v1::Span;
 
 use crate::model::attributes::{OBJECT_NAME, clip, find};
+use crate::model::display::table;
 use crate::model::verdict::Health;
 use crate::pipeline::chain::Chain;
-use crate::support::text::table;
-use crate::support::units::GoDuration;
+use crate::settings::units::GoDuration;
 
 const BAR_COLUMNS: u64 = 32;
 const MAX_DETAIL_BYTES: usize = 100;

@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::{Context, anyhow};
 
 use super::Arguments;
+use crate::cluster::once::{Query, list_once};
 use crate::model::kind::Kind;
 use crate::model::object::Object;
-use crate::receivers::k8s_watch::{Query, list_once};
 use crate::service::block_on;
-use crate::support::documents::{documents, objects};
-use crate::support::text;
+use crate::settings::documents::{documents, objects};
+use crate::settings::text;
 
 type Item = anyhow::Result<(Kind, Object)>;
 

@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::Judged;
 use crate::model::attributes::clip;
+use crate::model::display::{printable, table};
 use crate::model::fields::FieldSet;
 use crate::model::value::Value;
-use crate::support::text::{printable, table};
 
 const MAX_VALUE_BYTES: usize = 600;
 

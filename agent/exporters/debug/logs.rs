@@ -4,8 +4,8 @@ use opentelemetry_proto::tonic::logs::v1::{LogRecord, ResourceLogs};
 
 use super::{clock, pairs};
 use crate::model::attributes::display;
+use crate::model::display::table;
 use crate::model::time::Time;
-use crate::support::text::table;
 
 pub fn render(resource: &ResourceLogs, detailed: bool) -> String {
     let row = |record: &LogRecord| {

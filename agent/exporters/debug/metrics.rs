@@ -6,8 +6,8 @@ use opentelemetry_proto::tonic::metrics::v1::number_data_point::Value;
 use opentelemetry_proto::tonic::metrics::v1::{Gauge, HistogramDataPoint, Metric, ResourceMetrics, Sum};
 
 use super::pairs;
-use crate::pipeline::snapshot::END_MARKER;
-use crate::support::text::{printable, table};
+use crate::model::display::{printable, table};
+use crate::series::metric::END_MARKER;
 
 pub fn render(resource: &ResourceMetrics, detailed: bool) -> String {
     let metrics = resource.scope_metrics.iter().flat_map(|scope| &scope.metrics);

@@ -13,13 +13,14 @@ use opentelemetry_proto::tonic::resource::v1::Resource;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::writer::{Target, Writer};
+use super::text_output::{Target, TextOutput};
 use crate::model::attributes::{self, SERVICE_INSTANCE, SERVICE_NAME, value_of};
+use crate::model::display::printable;
 use crate::model::time::Time;
-use crate::pipeline::component::{Exporter, Setup};
-use crate::pipeline::telemetry::Payload;
-use crate::support::otlp_split::Items;
-use crate::support::text::printable;
+use crate::otlp::items::Items;
+use crate::pipeline::component::Setup;
+use crate::pipeline::exporter::Exporter;
+use crate::pipeline::telemetry::Telemetry;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -42,7 +43,7 @@ enum Verbosity {
 }
 
 pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Exporter>> {
-    Ok(Rc::new(Writer::new(config, setup)))
+    Ok(Rc::new(TextOutput::new(config, setup)))
 }
 
 #[async_trait(?Send)]
@@ -55,16 +56,16 @@ impl Target for Config {
         Ok(Box::new(std::io::stdout()))
     }
 
-    fn render(&self, payload: &Payload) -> Vec<u8> {
+    fn render(&self, telemetry: &Telemetry) -> Vec<u8> {
         let detailed = self.verbosity == Verbosity::Detailed;
-        let text: String = match payload {
-            Payload::Metrics(request) => (request.resource_metrics.iter())
+        let text: String = match telemetry {
+            Telemetry::Metrics(request) => (request.resource_metrics.iter())
                 .map(|all| self.section(&all.resource, all.items(), "data point", || metrics::render(all, detailed)))
                 .collect(),
-            Payload::Traces(request) => (request.resource_spans.iter())
+            Telemetry::Traces(request) => (request.resource_spans.iter())
                 .map(|all| self.section(&all.resource, all.items(), "span", || spans::render(all, detailed)))
                 .collect(),
-            Payload::Logs(request) => (request.resource_logs.iter())
+            Telemetry::Logs(request) => (request.resource_logs.iter())
                 .map(|all| self.section(&all.resource, all.items(), "log record", || logs::render(all, detailed)))
                 .collect(),
         };
@@ -73,7 +74,7 @@ impl Target for Config {
 }
 
 impl Config {
-    fn section(&self, resource: &Option<Resource>, items: u64, noun: &str, body: impl Fn() -> String) -> String {
+    fn section(&self, resource: &Option<Resource>, items: usize, noun: &str, body: impl Fn() -> String) -> String {
         let resource = resource.as_ref().map_or(&[][..], |resource| &resource.attributes);
         let source = if self.verbosity == Verbosity::Detailed {
             pairs(resource, true)
@@ -119,8 +120,8 @@ mod tests {
     use crate::model::attributes::text;
 
     /// Without the time of day.
-    fn render(verbosity: Verbosity, payload: &Payload) -> String {
-        String::from_utf8(Config { verbosity }.render(payload)).unwrap().split_off(11)
+    fn render(verbosity: Verbosity, telemetry: &Telemetry) -> String {
+        String::from_utf8(Config { verbosity }.render(telemetry)).unwrap().split_off(11)
     }
 
     #[test]
@@ -135,12 +136,12 @@ mod tests {
         let metrics = vec![otlp::Metric { name: "objects".into(), data, ..Default::default() }];
         let scope_metrics = vec![otlp::ScopeMetrics { metrics, ..Default::default() }];
         let resource_metrics = vec![otlp::ResourceMetrics { scope_metrics, ..Default::default() }];
-        let payload = Payload::Metrics(ExportMetricsServiceRequest { resource_metrics });
+        let telemetry = Telemetry::Metrics(ExportMetricsServiceRequest { resource_metrics });
 
-        assert_eq!(render(Verbosity::Basic, &payload), "3 data points\n");
+        assert_eq!(render(Verbosity::Basic, &telemetry), "3 data points\n");
         let expected = "3 data points\n  objects\n    phase=\\u{1b}[2J  3\n    phase=Ready      12\n\n";
-        assert_eq!(render(Verbosity::Normal, &payload), expected);
-        assert!(render(Verbosity::Detailed, &payload).contains("phase=Lost"));
+        assert_eq!(render(Verbosity::Normal, &telemetry), expected);
+        assert!(render(Verbosity::Detailed, &telemetry).contains("phase=Lost"));
     }
 
     #[test]
@@ -156,7 +157,7 @@ mod tests {
         let scope_spans = vec![ScopeSpans { spans, ..Default::default() }];
         let resource_spans = vec![ResourceSpans { scope_spans, ..Default::default() }];
         assert_eq!(
-            render(Verbosity::Normal, &Payload::Traces(ExportTraceServiceRequest { resource_spans })),
+            render(Verbosity::Normal, &Telemetry::Traces(ExportTraceServiceRequest { resource_spans })),
             "4 spans\n  root     1.5s\n    child  1.5s\n  a        1.5s\n    b      1.5s\n\n"
         );
     }

@@ -6,9 +6,9 @@ use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, Span};
 
 use super::pairs;
 use crate::model::attributes::hex;
+use crate::model::display::table;
 use crate::model::time::Time;
-use crate::support::text::table;
-use crate::support::units::GoDuration;
+use crate::settings::units::GoDuration;
 
 /// Deeper spans are not indented further, so that a long chain's output stays linear in size.
 const MAX_INDENT: usize = 16;

@@ -7,11 +7,11 @@ use anyhow::{Context, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::model::display::suggest;
 use crate::pipeline::component::Setup;
 use crate::pipeline::storage::StoredQueue;
-use crate::support::text::suggest;
-use crate::support::units::{ByteSize, GoDuration, Interval};
-use crate::support::yaml::Located;
+use crate::settings::units::{ByteSize, GoDuration, Interval};
+use crate::settings::yaml::Located;
 
 pub struct Settings {
     pub timeout: GoDuration,
@@ -86,7 +86,7 @@ pub struct QueueConfig {
     queue_size: Option<Located<ByteSize>>,
     /// The unit of `queue_size`.
     sizer: Sizer,
-    /// How many identities' snapshots are sent at once. Everything else is sent in order.
+    /// How many writers' metrics are sent at once. Spans and log records are sent in order.
     pub num_consumers: usize,
     /// The `file_storage` extension that keeps the queue on disk.
     storage: Option<Located<String>>,

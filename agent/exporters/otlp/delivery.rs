@@ -1,85 +1,72 @@
-//! An OTLP exporter over any transport: it queues, sends, retries, and accounts for every item.
+//! An OTLP exporter over any transport: it queues, retries, and accounts for every item.
 //!
-//! Four senders run side by side: one for each signal's ordered batches, with one request in flight,
-//! and one for snapshots, with one request in flight per identity.
+//! Four loops run side by side: one for each signal's queued batches, and one for the agent's own series.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use futures::StreamExt;
 use futures::future::{join, join_all};
-use tokio::sync::Notify;
+use hashbrown::HashSet;
 use tokio_util::sync::CancellationToken;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::config::{RetryConfig, Settings};
-use super::encoding::{Encoder, Encoding, merge};
+use super::encoding::{Encoder, Encoding};
+use super::lanes;
 use super::queue::Queue;
 use super::retry::Retry;
-use super::snapshots::Snapshots;
-use super::transport::{Credentials, Outcome, Transport};
-use crate::exporters::ledger::{Ledger, Loss};
-use crate::model::attributes::clip;
+use super::sender::{Failure, Sender};
+use super::transport::{Credentials, Transport};
+use crate::exporters::accounting::{Accounting, Loss};
 use crate::model::time::Time;
-use crate::pipeline::component::{Exporter, Setup};
-use crate::pipeline::markers::has_markers;
+use crate::model::value::Text;
+use crate::otlp::items::Items;
+use crate::pipeline::component::Setup;
+use crate::pipeline::exporter::Exporter;
 use crate::pipeline::storage::{Batch, Usage};
-use crate::pipeline::telemetry::{Payload, Signal, Telemetry};
-use crate::support::units::GoDuration;
+use crate::pipeline::telemetry::{Signal, Telemetry};
+use crate::series::identity::Identity;
+use crate::series::source::{Markers, Source};
+use crate::series::subscription::Subscription;
 
-/// Snapshots have room of their own, so that a backlog of spans never costs the current counts.
-const SNAPSHOT_BYTES: u64 = 32 << 20;
-const MAX_MESSAGE_BYTES: usize = 400;
 const EXPIRED: &str = "sending failed for as long as `retry_on_failure` allows";
-const UNREACHABLE: &str = "delivery";
+/// How many merged requests' worth of forwarded metrics are taken from the queue at once.
+const METRIC_REQUESTS_AT_ONCE: usize = 4;
 
 pub struct Delivery {
-    transport: Box<dyn Transport>,
-    credentials: Credentials,
+    sender: Sender,
     encoder: Encoder,
-    timeout: GoDuration,
     retry: RetryConfig,
     concurrency: usize,
     queue: Queue,
-    snapshots: RefCell<Snapshots>,
-    new_snapshot: Notify,
-    /// The signals whose last attempt failed in a way that may pass.
-    failing: [Cell<bool>; 3],
-    ledger: Rc<Ledger>,
+    series: Subscription,
+    accounting: Rc<Accounting>,
 }
 
-/// What becomes of a request's batches.
-enum Verdict {
-    /// They are delivered or dropped.
-    Settled,
-    /// One of them may be at fault, so each gets a request of its own.
-    Separate,
-    Retry(Option<Duration>),
-}
-
-/// Decides how much goes into each request.
+/// Batches that are delivered or dropped, and stay in the queue because an older one is not.
 #[derive(Default)]
-struct Portions {
-    alone: usize,
-}
+struct Settled(HashSet<u64>);
 
-impl Portions {
-    fn max_bytes(&self, merged_bytes: usize) -> usize {
-        if self.alone > 0 { 0 } else { merged_bytes }
+impl Settled {
+    fn id(batch: &Batch) -> u64 {
+        xxh3_64_with_seed(&batch.body, batch.queued_at.nanos())
     }
 
-    /// How many of the request's batches leave the queue.
-    fn settle(&mut self, verdict: &Verdict, batches: usize) -> usize {
-        match verdict {
-            Verdict::Settled => {
-                self.alone = self.alone.saturating_sub(batches);
-                return batches;
-            }
-            Verdict::Separate => self.alone = batches,
-            Verdict::Retry(_) => {}
-        }
-        0
+    fn add(&mut self, batches: &[Batch]) {
+        self.0.extend(batches.iter().map(Self::id));
+    }
+
+    fn has(&self, batch: &Batch) -> bool {
+        !self.0.is_empty() && self.0.contains(&Self::id(batch))
+    }
+
+    /// Forgets the first of `batches` as far as they are settled, and counts them.
+    fn take_leading(&mut self, batches: &[Batch]) -> usize {
+        let ids: Vec<_> = batches.iter().map(Self::id).take_while(|id| self.0.contains(id)).collect();
+        ids.iter().for_each(|id| _ = self.0.remove(id));
+        ids.len()
     }
 }
 
@@ -97,63 +84,80 @@ impl Delivery {
         let stored = settings.queue.stored_queue(setup)?;
         let mut losses = vec![Loss::QueueFull, Loss::TooLarge, Loss::Refused, Loss::Rejected, Loss::RetriesExhausted];
         losses.extend(stored.as_ref().map(|_| Loss::StorageDamaged));
-        let ledger = Rc::new(Ledger::new(setup, &losses));
+        let accounting = Rc::new(Accounting::new(setup, &losses));
         Ok(Self {
-            transport,
-            credentials,
+            sender: Sender::new(transport, credentials, &settings, accounting.clone()),
             encoder,
-            timeout: settings.timeout,
             retry: settings.retry,
             concurrency: settings.queue.num_consumers,
-            queue: Queue::new(settings.queue.limit(), stored, ledger.clone()),
-            snapshots: RefCell::new(Snapshots::new(encoder)),
-            new_snapshot: Notify::new(),
-            failing: Default::default(),
-            ledger,
+            queue: Queue::new(settings.queue.limit(), stored, accounting.clone()),
+            series: Subscription::default(),
+            accounting,
         })
     }
 
     fn publish_size(&self) {
-        self.ledger.queue_size(self.queue.bytes() + self.snapshots.borrow().usage().bytes);
+        self.accounting.queue_size(self.queue.bytes() + self.series.marker_bytes() as u64);
     }
 
-    async fn send_in_order(&self, signal: Signal, drain: &CancellationToken) {
-        let (mut retry, mut portions) = (Retry::new(&self.retry, self.queue.is_stored()), Portions::default());
-        // Merged metrics would mix identities, and one stale sample would cost them all.
-        let merged_bytes = if signal == Signal::Metrics { 0 } else { self.encoder.merged_bytes() };
+    fn encode(&self, telemetry: &Telemetry) -> Vec<Batch> {
+        let (batches, oversized) = self.encoder.batches(telemetry);
+        let limit = self.encoder.max_request_bytes;
+        let why = format_args!("one alone is larger than a request may be ({limit} bytes)");
+        self.accounting.dropped(telemetry.signal(), oversized, Loss::TooLarge, why);
+        batches
+    }
+
+    async fn send_queued(&self, signal: Signal, drain: &CancellationToken) {
+        let (mut retry, mut settled) = (Retry::new(&self.retry, self.queue.is_stored()), Settled::default());
+        let merged_bytes = self.encoder.merged_bytes();
+        let at_once = merged_bytes * if signal == Signal::Metrics { METRIC_REQUESTS_AT_ONCE } else { 1 };
+        // On a slow link, a merged request may never fit into the timeout while each of its batches does.
+        let mut to_send_alone = 0_usize;
         loop {
             let is_last_round = drain.is_cancelled();
-            let batches = self.queue.oldest(signal, portions.max_bytes(merged_bytes)).await;
+            let batches = self.queue.oldest(signal, if to_send_alone > 0 { 0 } else { at_once }).await;
             self.publish_size();
             if batches.is_empty() {
-                self.failing[signal as usize].set(false);
+                self.sender.rest(signal);
                 if is_last_round {
                     return;
                 }
                 drain.run_until_cancelled(self.queue.arrival(signal)).await;
                 continue;
             }
-            let began = Instant::now();
-            let verdict = self.attempt(signal, &batches).await;
-            // On a slow link, the merged request may never fit into the timeout while each batch does.
-            if matches!(verdict, Verdict::Retry(_)) && self.has_timed_out(began) {
-                portions.alone = portions.alone.max(batches.len());
+            let unsent: Vec<_> = batches.iter().filter(|batch| !settled.has(batch)).cloned().collect();
+            let lanes = if signal == Signal::Metrics { lanes::split(&unsent, self.concurrency) } else { vec![unsent] };
+            let outcomes = join_all(lanes.iter().map(|lane| self.sender.send(lane, merged_bytes, || true))).await;
+            let mut failures = Vec::new();
+            for (lane, sent) in lanes.iter().zip(outcomes) {
+                settled.add(&lane[..sent.settled]);
+                failures.extend(sent.failure.map(|failure| (&lane[sent.settled..][..failure.batches], failure)));
             }
-            let Verdict::Retry(retry_after) = verdict else {
+            let (now, retry_after) = (Time::now(), failures.iter().filter_map(|(_, it)| it.retry_after).max());
+            if failures.is_empty() {
                 retry.succeeded();
-                self.queue.remove(signal, portions.settle(&verdict, batches.len())).await;
-                continue;
-            };
-            let now = Time::now();
-            let wait = retry.failed(now, retry_after);
-            let expired = Usage::total(batches.iter().take_while(|batch| retry.has_expired(batch.queued_at, now)));
-            self.ledger.dropped(signal, expired.items, Loss::RetriesExhausted, EXPIRED);
-            self.queue.remove(signal, expired.batches as usize).await;
-            self.publish_size();
-            if expired.batches == batches.len() as u64 && retry_after.is_none() {
-                continue;
             }
-            drop(batches);
+            let wait = (!failures.is_empty()).then(|| retry.failed(now, retry_after));
+            let mut must_retry = retry_after.is_some();
+            for (request, Failure { timed_out, .. }) in failures {
+                let expired = request.iter().take_while(|batch| retry.has_expired(batch.queued_at, now)).count();
+                self.accounting.dropped(
+                    signal,
+                    Usage::total(&request[..expired]).items,
+                    Loss::RetriesExhausted,
+                    EXPIRED,
+                );
+                settled.add(&request[..expired]);
+                must_retry |= expired < request.len();
+                to_send_alone = to_send_alone.max(if timed_out { request.len() } else { 0 });
+            }
+            let done = settled.take_leading(&batches);
+            to_send_alone = to_send_alone.saturating_sub(done);
+            drop((batches, lanes));
+            self.queue.remove(signal, done).await;
+            self.publish_size();
+            let Some(wait) = wait.filter(|_| must_retry) else { continue };
             // What is on disk can wait for the next start.
             let is_safe = || self.queue.is_stored() && self.queue.in_memory(signal).batches == 0;
             tokio::select! {
@@ -163,25 +167,26 @@ impl Delivery {
         }
     }
 
-    async fn send_snapshots(&self, drain: &CancellationToken) {
+    async fn send_series(&self, drain: &CancellationToken) {
         let mut retry = Retry::new(&self.retry, false);
         loop {
-            let (due, is_last_round) = (self.snapshots.borrow_mut().due(), drain.is_cancelled());
+            let (due, is_last_round) = (self.series.due_instances(), drain.is_cancelled());
             self.publish_size();
             if due.is_empty() {
                 if is_last_round {
                     return;
                 }
-                drain.run_until_cancelled(self.new_snapshot.notified()).await;
+                drain.run_until_cancelled(self.series.announced()).await;
                 continue;
             }
-            let (began, failed, throttle) = (Time::now(), Cell::new(false), Cell::new(None));
-            let send = async |instance: String| {
-                if throttle.get().is_none()
-                    && let Verdict::Retry(retry_after) = self.send_instance(&instance).await
+            let (failed, retry_after) = (Cell::new(false), Cell::new(None));
+            let send = async |instance: Text| {
+                // A backend that asks for a pause gets no further request.
+                if retry_after.get().is_none()
+                    && let Some(failure) = self.send_portion(&instance, &retry).await
                 {
                     failed.set(true);
-                    throttle.set(throttle.get().max(retry_after));
+                    retry_after.update(|longest: Option<_>| longest.max(failure.retry_after));
                 }
             };
             futures::stream::iter(due).for_each_concurrent(self.concurrency, send).await;
@@ -189,16 +194,12 @@ impl Delivery {
                 retry.succeeded();
                 continue;
             }
-            let now = Time::now();
-            let wait = retry.failed(now, throttle.get());
-            let has_expired = |queued_at| queued_at <= began && retry.has_expired(queued_at, now);
-            let expired = self.snapshots.borrow_mut().expire(has_expired);
-            self.ledger.dropped(Signal::Metrics, expired, Loss::RetriesExhausted, EXPIRED);
+            let wait = retry.failed(Time::now(), retry_after.get());
             self.publish_size();
-            // A newer snapshot need not sit out a long backoff: counts should return when the backend does.
+            // Newer counts need not sit out a long backoff: they should return when the backend does.
             let newer = async {
                 tokio::time::sleep(self.retry.initial_interval.0).await;
-                self.new_snapshot.notified().await;
+                self.series.announced().await;
             };
             let reason_to_hurry = async {
                 tokio::select! {
@@ -206,110 +207,45 @@ impl Delivery {
                     () = begins(drain, is_last_round) => {}
                 }
             };
-            if !(is_last_round && self.snapshots.borrow().usage().batches == 0) {
+            if !(is_last_round && self.series.is_idle()) {
                 wait.pass(reason_to_hurry).await;
             }
         }
     }
 
-    async fn send_instance(&self, instance: &str) -> Verdict {
-        self.snapshots.borrow_mut().begin(instance);
-        let (mut portions, mut timed_out) = (Portions::default(), false);
-        let verdict = loop {
-            let batches = self.snapshots.borrow_mut().next(instance, portions.max_bytes(self.encoder.merged_bytes()));
-            if batches.is_empty() {
-                break Verdict::Settled;
-            }
-            let began = Instant::now();
-            match self.attempt(Signal::Metrics, &batches).await {
-                retry @ Verdict::Retry(_) => {
-                    timed_out = self.has_timed_out(began);
-                    break retry;
-                }
-                verdict => self.snapshots.borrow_mut().remove(instance, portions.settle(&verdict, batches.len())),
-            }
-        };
-        self.snapshots.borrow_mut().end(instance, timed_out);
-        verdict
+    /// Reads and sends one request's worth of an instance's series.
+    async fn send_portion(&self, instance: &Text, retry: &Retry) -> Option<Failure> {
+        // Reading is the agent's longest step, so the watches get a turn before each.
+        tokio::task::yield_now().await;
+        // The last piece may go past this size.
+        let (merged_bytes, encode) = (self.encoder.merged_bytes(), |piece| self.encode(&Telemetry::Metrics(piece)));
+        let (portion, parts) = self.series.next(instance, merged_bytes / 4 * 3, encode)?;
+        let batches = parts.concat();
+        self.accounting.queued(Signal::Metrics, Usage::total(&batches).items);
+        let sent = self.sender.send(&batches, merged_bytes, || portion.may_be_sent()).await;
+        let unsent = &batches[sent.settled..];
+        if sent.failure.is_some() && retry.has_expired(portion.announced, Time::now()) {
+            self.accounting.dropped(Signal::Metrics, Usage::total(unsent).items, Loss::RetriesExhausted, EXPIRED);
+            self.series.delivered(portion);
+        } else if unsent.is_empty() {
+            self.series.delivered(portion);
+        } else {
+            self.series.failed(portion, sent.settled > 0 || sent.failure.as_ref().is_some_and(|it| it.timed_out));
+        }
+        sent.failure
     }
 
-    fn has_timed_out(&self, began: Instant) -> bool {
-        !self.timeout.0.is_zero() && began.elapsed() >= self.timeout.0.mul_f64(0.9)
-    }
-
-    /// Sends one request, and accounts for how it ends.
-    async fn attempt(&self, signal: Signal, batches: &[Batch]) -> Verdict {
-        let (ledger, items) = (&self.ledger, Usage::total(batches).items);
-        let Some(to) = self.transport.destination(signal) else {
-            let why = format!("neither `endpoint` nor `{}_endpoint` is set", signal.name());
-            ledger.dropped(signal, items, Loss::Refused, why);
-            return Verdict::Settled;
-        };
-        let outcome = match self.credentials.headers() {
-            Err(error) => Outcome::failed(format!("{error:#}")),
-            Ok(mut headers) => {
-                to.authorize(&mut headers);
-                let mut outcome = self.in_time(self.transport.send(to, signal, headers.clone(), merge(batches))).await;
-                let message = outcome.message_mut();
-                if !message.is_empty() {
-                    *message = clip(&to.scrub(&headers, message), MAX_MESSAGE_BYTES).to_owned();
-                }
-                outcome
-            }
-        };
-        self.failing[signal as usize].set(matches!(outcome, Outcome::Failed { .. }));
-        if !self.failing.iter().any(Cell::get) {
-            ledger.status.recovered(UNREACHABLE, format_args!("{to} answers again"));
-        }
-        match outcome {
-            Outcome::Accepted { rejected, message } => {
-                let rejected = rejected.min(items);
-                ledger.sent(signal, items - rejected);
-                ledger.dropped(signal, rejected, Loss::Rejected, format_args!("{to} rejects some: {message}"));
-                self.note_acceptance(signal, rejected, &message);
-                Verdict::Settled
-            }
-            Outcome::Failed { message, retry_after } => {
-                ledger.failed(signal);
-                // Only the origin, so that the three signals' failures read as the one problem that they are.
-                let origin = to.uri.authority().map_or("", |authority| authority.as_str());
-                let next = if self.retry.enabled { "; retrying" } else { "" };
-                ledger.status.problem(UNREACHABLE, format!("cannot send to {origin}: {message}{next}"));
-                Verdict::Retry(retry_after)
-            }
-            Outcome::Refused { message, for_content } => {
-                ledger.failed(signal);
-                if for_content && batches.len() > 1 {
-                    return Verdict::Separate;
-                }
-                ledger.dropped(signal, items, Loss::Refused, format_args!("{to} refuses them: {message}"));
-                Verdict::Settled
+    /// Reads the series that are still due, to count them.
+    async fn discard_series(&self) -> u64 {
+        let mut items = 0;
+        for instance in self.series.due_instances() {
+            while let Some((portion, parts)) = self.series.next(&instance, 1 << 20, |piece| piece.items() as u64) {
+                items += parts.iter().sum::<u64>();
+                self.series.delivered(portion);
+                tokio::task::yield_now().await;
             }
         }
-    }
-
-    fn note_acceptance(&self, signal: Signal, rejected: u64, warning: &str) {
-        for loss in [Loss::Refused, Loss::RetriesExhausted, Loss::TooLarge, Loss::StorageDamaged] {
-            self.ledger.stopped_dropping(signal, loss);
-        }
-        if rejected > 0 {
-            return;
-        }
-        self.ledger.stopped_dropping(signal, Loss::Rejected);
-        match warning {
-            "" => self.ledger.status.recovered(signal.name(), "the backend no longer warns"),
-            _ => self.ledger.status.problem(signal.name(), format!("the backend warns: {warning}")),
-        }
-    }
-
-    async fn in_time(&self, request: impl Future<Output = Outcome>) -> Outcome {
-        if self.timeout.0.is_zero() {
-            return request.await;
-        }
-        tokio::time::timeout(self.timeout.0, request).await.unwrap_or_else(|_| {
-            self.transport.disconnect();
-            Outcome::failed(format!("no answer within {}", self.timeout))
-        })
+        items
     }
 }
 
@@ -321,29 +257,26 @@ async fn begins(drain: &CancellationToken, has_begun: bool) {
 #[async_trait(?Send)]
 impl Exporter for Delivery {
     async fn start(&self) -> anyhow::Result<()> {
-        self.ledger.queue_capacity(self.queue.capacity());
+        self.accounting.queue_capacity(self.queue.capacity());
         self.publish_size();
-        self.credentials.headers()?;
-        self.transport.load_tls()
+        self.sender.check()
     }
 
-    fn push(&self, Telemetry { payload, snapshot }: &Telemetry) {
-        let (signal, (batches, oversized)) = (payload.signal(), self.encoder.batches(payload));
-        let limit = self.encoder.max_request_bytes;
-        let why = format_args!("one alone is larger than a request may be ({limit} bytes)");
-        self.ledger.dropped(signal, oversized, Loss::TooLarge, why);
-        if let (Some(of), Payload::Metrics(request)) = (snapshot, payload) {
-            let items = Usage::total(&batches).items;
-            if self.snapshots.borrow_mut().push(of, batches, has_markers(request), SNAPSHOT_BYTES) {
-                self.ledger.queued(signal, items);
-                self.new_snapshot.notify_one();
-            } else {
-                self.ledger.dropped(signal, items, Loss::QueueFull, "the unsent snapshots are larger than 32MiB");
-            }
-        } else {
-            self.queue.push_all(batches);
-        }
+    fn push(&self, telemetry: &Telemetry) {
+        self.queue.push_all(self.encode(telemetry));
         self.publish_size();
+    }
+
+    fn announce(&self, source: &Rc<dyn Source>, writers: &[Identity]) {
+        self.series.announce(source, writers);
+    }
+
+    fn add_markers(&self, markers: &Markers) {
+        self.series.add_markers(markers);
+    }
+
+    fn has_room(&self, signal: Signal) -> bool {
+        !self.queue.is_filling(signal) || !self.sender.is_making_progress(signal)
     }
 
     async fn stored(&self) {
@@ -351,9 +284,9 @@ impl Exporter for Delivery {
     }
 
     async fn run(&self, drain: CancellationToken) -> anyhow::Result<()> {
-        let in_order = join_all(Signal::ALL.map(|signal| self.send_in_order(signal, &drain)));
+        let queued = join_all(Signal::ALL.map(|signal| self.send_queued(signal, &drain)));
         tokio::select! {
-            _ = join(in_order, self.send_snapshots(&drain)) => Ok(()),
+            _ = join(queued, self.send_series(&drain)) => Ok(()),
             never = self.queue.keep_saving() => match never {},
         }
     }
@@ -361,10 +294,11 @@ impl Exporter for Delivery {
     async fn close(&self) -> bool {
         self.queue.close().await;
         for signal in Signal::ALL {
-            let snapshots = if signal == Signal::Metrics { self.snapshots.borrow().usage().items } else { 0 };
-            let items = self.queue.in_memory(signal).items + snapshots;
-            self.ledger.dropped(signal, items, Loss::Shutdown, format_args!("{items} were not sent before the exit"));
+            let series = if signal == Signal::Metrics { self.discard_series().await } else { 0 };
+            let items = self.queue.in_memory(signal).items + series;
+            let why = format_args!("{items} were not sent before the exit");
+            self.accounting.dropped(signal, items, Loss::Shutdown, why);
         }
-        !self.ledger.has_dropped()
+        !self.accounting.has_dropped()
     }
 }

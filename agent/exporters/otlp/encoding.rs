@@ -9,10 +9,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::time::Time;
+use crate::otlp::items::{Items, split};
+use crate::otlp::json as otlp_json;
 use crate::pipeline::storage::Batch;
-use crate::pipeline::telemetry::{Payload, Signal};
-use crate::support::otlp_json;
-use crate::support::otlp_split::{Items, split};
+use crate::pipeline::telemetry::{Signal, Telemetry};
 
 /// Small batches are merged up to this size. More would save little, and cost memory.
 const MERGED_BYTES: usize = 1 << 20;
@@ -36,15 +36,20 @@ pub struct Encoder {
 
 impl Encoder {
     /// The batches, and the number of items that fit in none.
-    pub fn batches(&self, payload: &Payload) -> (Vec<Batch>, u64) {
-        match payload {
-            Payload::Metrics(request) => self.split(Signal::Metrics, request, otlp_json::encode),
-            Payload::Traces(request) => self.split(Signal::Traces, request, otlp_json::encode),
-            Payload::Logs(request) => self.split(Signal::Logs, request, otlp_json::encode),
+    pub fn batches(&self, telemetry: &Telemetry) -> (Vec<Batch>, u64) {
+        match telemetry {
+            Telemetry::Metrics(request) => self.split(Signal::Metrics, request, otlp_json::encode),
+            Telemetry::Traces(request) => self.split(Signal::Traces, request, otlp_json::encode),
+            Telemetry::Logs(request) => self.split(Signal::Logs, request, otlp_json::encode),
         }
     }
 
-    fn split<T: Items + Message>(&self, signal: Signal, request: &T, json: fn(&T) -> Vec<u8>) -> (Vec<Batch>, u64) {
+    fn split<T: Items + Message + Clone>(
+        &self,
+        signal: Signal,
+        request: &T,
+        json: fn(&T) -> Vec<u8>,
+    ) -> (Vec<Batch>, u64) {
         let fits = |part: &T| match (part.encoded_len(), self.encoding) {
             (bytes, _) if bytes > self.max_request_bytes => false,
             (bytes, Encoding::Json) if bytes > self.merged_bytes() => json(part).len() <= self.max_request_bytes,
@@ -52,7 +57,7 @@ impl Encoder {
         };
         let (mut batches, queued_at) = (Vec::new(), Time::now());
         let add = |part: &T| {
-            batches.push(Batch { signal, items: part.items(), queued_at, body: part.encode_to_vec().into() });
+            batches.push(Batch { signal, items: part.items() as u64, queued_at, body: part.encode_to_vec().into() });
         };
         let oversized = split(request, fits, add);
         (batches, oversized)

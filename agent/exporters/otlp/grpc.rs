@@ -23,16 +23,17 @@ use super::config::{Compression, QueueConfig, RetryConfig, Settings};
 use super::delivery::Delivery;
 use super::encoding::Encoding;
 use super::transport::{Credentials, Outcome, Transport};
-use crate::pipeline::component::{Exporter, Setup};
+use crate::model::display::error_chain;
+use crate::net::destination::Destination;
+use crate::net::headers::Headers;
+use crate::net::http_client::Connector;
+use crate::net::tls::ClientTlsConfig;
+use crate::pipeline::component::Setup;
+use crate::pipeline::exporter::Exporter;
 use crate::pipeline::telemetry::Signal;
-use crate::support::config::Secret;
-use crate::support::destination::Destination;
-use crate::support::headers::Headers;
-use crate::support::http_client::Connector;
-use crate::support::text::error_chain;
-use crate::support::tls::ClientTlsConfig;
-use crate::support::units::{ByteSize, GoDuration};
-use crate::support::yaml::Located;
+use crate::settings::units::{ByteSize, GoDuration};
+use crate::settings::values::Secret;
+use crate::settings::yaml::Located;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -156,7 +157,7 @@ fn classify(status: &Status) -> Outcome {
         | Code::Unavailable
         | Code::DataLoss => Outcome::Failed { message, retry_after },
         Code::ResourceExhausted if retry_info.is_some() => Outcome::Failed { message, retry_after },
-        // These two are tonic's words for a reply that ended early, and not the server's verdict.
+        // These two are tonic's words for a reply that ended early, and not the server's disposition.
         Code::Unknown if status.message().contains("missing grpc-status") => Outcome::failed(message),
         Code::Internal if status.message().starts_with("Unexpected EOF") => Outcome::failed(message),
         code => {

@@ -22,16 +22,17 @@ use super::config::{Compression, QueueConfig, RetryConfig, Settings};
 use super::delivery::Delivery;
 use super::encoding::{Encoding, to_json};
 use super::transport::{Credentials, Outcome, Transport, USER_AGENT};
-use crate::pipeline::component::{Exporter, Setup};
+use crate::model::display::error_chain;
+use crate::net::destination::Destination;
+use crate::net::headers::Headers;
+use crate::net::http_client::{Connector, HttpClient};
+use crate::net::tls::ClientTlsConfig;
+use crate::pipeline::component::Setup;
+use crate::pipeline::exporter::Exporter;
 use crate::pipeline::telemetry::Signal;
-use crate::support::config::Secret;
-use crate::support::destination::Destination;
-use crate::support::headers::Headers;
-use crate::support::http_client::{Connector, HttpClient};
-use crate::support::text::error_chain;
-use crate::support::tls::ClientTlsConfig;
-use crate::support::units::{ByteSize, GoDuration};
-use crate::support::yaml::Located;
+use crate::settings::units::{ByteSize, GoDuration};
+use crate::settings::values::Secret;
+use crate::settings::yaml::Located;
 
 const PROTOBUF: &str = "application/x-protobuf";
 const JSON: &str = "application/json";
@@ -155,7 +156,7 @@ impl Transport for HttpTransport {
             Ok(response) => response.into_parts(),
             Err(error) => return Outcome::failed(error_chain(&error).trim_start_matches("client error (Connect): ")),
         };
-        // The status is the verdict, whether or not the details arrive.
+        // The status is the disposition, whether or not the details arrive.
         let body = Limited::new(body, MAX_RESPONSE_BYTES).collect().await;
         classify(head.status, &head.headers, &body.map(|body| body.to_bytes()).unwrap_or_default())
     }

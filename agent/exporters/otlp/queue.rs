@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, Notify, watch};
 
 use super::config::Sizer;
 use super::encoding::leading;
-use crate::exporters::ledger::{Ledger, Loss};
+use crate::exporters::accounting::{Accounting, Loss};
 use crate::pipeline::storage::{Batch, StoredQueue, Usage};
 use crate::pipeline::telemetry::Signal;
 
@@ -45,11 +45,11 @@ pub struct Queue {
     lanes: [Lane; 3],
     disk: Option<Disk>,
     limit: Option<(Sizer, u64)>,
-    ledger: Rc<Ledger>,
+    accounting: Rc<Accounting>,
 }
 
 impl Queue {
-    pub fn new(limit: Option<(Sizer, u64)>, stored: Option<Rc<dyn StoredQueue>>, ledger: Rc<Ledger>) -> Self {
+    pub fn new(limit: Option<(Sizer, u64)>, stored: Option<Rc<dyn StoredQueue>>, accounting: Rc<Accounting>) -> Self {
         let disk = stored.map(|queue| Disk {
             queue,
             turn: Mutex::new(()),
@@ -58,7 +58,7 @@ impl Queue {
             pushes: Cell::new(0),
             attempted: watch::Sender::new(0),
         });
-        Self { lanes: Default::default(), disk, limit, ledger }
+        Self { lanes: Default::default(), disk, limit, accounting }
     }
 
     fn lane(&self, signal: Signal) -> &Lane {
@@ -88,6 +88,19 @@ impl Queue {
             (None, Some((Sizer::Bytes, bytes))) => bytes,
             (None, _) => DEFAULT_MEMORY_BYTES,
         }
+    }
+
+    /// Whether more of a signal had better wait: half of the room is taken, or all but a few requests' worth.
+    pub fn is_filling(&self, signal: Signal) -> bool {
+        let (own, capacity) = (self.usage(signal), self.capacity());
+        let lacks_room = capacity.saturating_sub(self.bytes()) < capacity.min(DEFAULT_MEMORY_BYTES) / 2
+            || (self.is_stored() && self.in_memory(signal).bytes > DEFAULT_MEMORY_BYTES / 2)
+            || match self.limit {
+                Some((Sizer::Requests, limit)) => own.batches > limit / 2,
+                Some((Sizer::Items, limit)) => own.items > limit / 2,
+                Some((Sizer::Bytes, _)) | None => false,
+            };
+        lacks_room && own.batches > 0
     }
 
     fn has_room(&self, batch: &Batch) -> bool {
@@ -123,17 +136,17 @@ impl Queue {
     fn push(&self, batch: Batch, is_admitted: bool) {
         let (signal, lane) = (batch.signal, self.lane(batch.signal));
         if !is_admitted && !self.has_room(&batch) {
-            return self.ledger.dropped(signal, batch.items, Loss::QueueFull, "the sending queue is full");
+            return self.accounting.dropped(signal, batch.items, Loss::QueueFull, "the sending queue is full");
         }
         if self.usage(signal).batches == 0 {
-            self.ledger.stopped_dropping(signal, Loss::QueueFull);
+            self.accounting.stopped_dropping(signal, Loss::QueueFull);
         }
         lane.usage.set(lane.usage.get().plus(Usage::of(&batch)));
         if let Some(disk) = &self.disk {
             disk.pushes.set(disk.pushes.get() + 1);
             disk.work.notify_one();
         } else {
-            self.ledger.queued(signal, batch.items);
+            self.accounting.queued(signal, batch.items);
             lane.arrival.notify_one();
         }
         lane.memory.borrow_mut().push_back(batch);
@@ -243,7 +256,7 @@ impl Queue {
         self.count_lost(disk);
         if written.is_ok() {
             for (signal, count) in Signal::ALL.into_iter().zip(counts) {
-                self.ledger.queued(signal, self.remove_from_memory(signal, count).items);
+                self.accounting.queued(signal, self.remove_from_memory(signal, count).items);
             }
         }
     }
@@ -251,7 +264,7 @@ impl Queue {
     fn count_lost(&self, disk: &Disk) {
         for signal in Signal::ALL {
             let lost = disk.queue.take_lost(signal);
-            self.ledger.dropped(signal, lost, Loss::StorageDamaged, "their stored copy is damaged");
+            self.accounting.dropped(signal, lost, Loss::StorageDamaged, "their stored copy is damaged");
         }
     }
 }
@@ -276,11 +289,11 @@ mod tests {
 
     #[tokio::test]
     async fn a_full_queue_keeps_the_oldest_and_leaves_room_for_other_signals() {
-        let ledger = Rc::new(Ledger::for_test());
-        let queue = Queue::new(Some((Sizer::Bytes, 1600)), None, ledger.clone());
+        let accounting = Rc::new(Accounting::for_test());
+        let queue = Queue::new(Some((Sizer::Bytes, 1600)), None, accounting.clone());
         (1..=15).for_each(|items| queue.push(batch(Signal::Logs, items), false));
         queue.push(batch(Signal::Traces, 1), false);
-        assert_eq!((queue.bytes(), ledger.status.report().figures["dropped"]), (1500, 15));
+        assert_eq!((queue.bytes(), accounting.status.report().figures["dropped"]), (1500, 15));
         assert_eq!(take(&queue, 0).await, [1]);
         assert_eq!(take(&queue, 110).await, [2, 3, 4]);
     }
@@ -322,7 +335,7 @@ mod tests {
     #[tokio::test]
     async fn order_holds_when_the_disk_fails_and_returns() {
         let disk = Rc::new(FakeDisk::default());
-        let queue = Queue::new(None, Some(disk.clone()), Rc::new(Ledger::for_test()));
+        let queue = Queue::new(None, Some(disk.clone()), Rc::new(Accounting::for_test()));
         let script = async {
             queue.push(batch(Signal::Logs, 1), false);
             queue.saved().await;

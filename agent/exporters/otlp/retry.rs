@@ -4,42 +4,42 @@ use std::time::Duration;
 
 use super::config::RetryConfig;
 use crate::model::time::Time;
+use crate::net::backoff::Backoff;
 
 /// A server can't silence the exporter for longer than this with one answer.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
 
 /// The state of one sender.
 pub struct Retry {
-    config: RetryConfig,
+    /// `None` if retries are off.
+    backoff: Option<Backoff>,
     limit: Option<Duration>,
-    step: Duration,
     failing_since: Option<Time>,
 }
 
 impl Retry {
     pub fn new(config: &RetryConfig, is_stored: bool) -> Self {
-        let step = config.initial_interval.0.min(config.max_interval.0);
-        Self { config: config.clone(), limit: config.limit(is_stored), step, failing_since: None }
+        let jitter = 1.0 - config.randomization_factor..1.0 + config.randomization_factor;
+        let backoff = Backoff::shaped(config.initial_interval.0, config.max_interval.0, config.multiplier, jitter);
+        Self { backoff: config.enabled.then_some(backoff), limit: config.limit(is_stored), failing_since: None }
     }
 
     pub fn succeeded(&mut self) {
-        self.step = self.config.initial_interval.0.min(self.config.max_interval.0);
+        self.backoff.iter_mut().for_each(Backoff::reset);
         self.failing_since = None;
     }
 
     /// Notes a failure, and returns the wait that it calls for.
     pub fn failed(&mut self, now: Time, retry_after: Option<Duration>) -> Wait {
         self.failing_since.get_or_insert(now);
-        let jitter = 1.0 + self.config.randomization_factor * (2.0 * fastrand::f64() - 1.0);
-        let backoff = if self.config.enabled { self.step.mul_f64(jitter) } else { Duration::ZERO };
-        self.step = self.step.mul_f64(self.config.multiplier).min(self.config.max_interval.0);
+        let backoff = self.backoff.as_mut().map_or(Duration::ZERO, Backoff::next_delay);
         let demanded = retry_after.unwrap_or_default().min(MAX_RETRY_AFTER);
         Wait { demanded, backoff: backoff.saturating_sub(demanded) }
     }
 
     /// Data has its whole time limit from when it was queued or the failures began, whichever is later.
     pub fn has_expired(&self, queued_at: Time, now: Time) -> bool {
-        self.limit.zip(self.failing_since).is_some_and(|(limit, since)| now.since(since.max(queued_at)) >= limit)
+        self.limit.is_some_and(|limit| now.since(self.failing_since.unwrap_or(now).max(queued_at)) >= limit)
     }
 }
 

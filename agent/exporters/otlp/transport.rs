@@ -11,10 +11,10 @@ use http::header::AUTHORIZATION;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceResponse;
 use prost::Message;
 
+use crate::net::destination::Destination;
+use crate::net::headers::{Headers, sensitive};
 use crate::pipeline::component::Setup;
 use crate::pipeline::telemetry::Signal;
-use crate::support::destination::Destination;
-use crate::support::headers::{Headers, sensitive};
 
 pub const USER_AGENT: &str = concat!("kubevitals/", env!("CARGO_PKG_VERSION"));
 

@@ -1,69 +1,43 @@
 //! Serves the current metrics for Prometheus to scrape.
 
-mod store;
+mod config;
+mod forwarded;
+mod page;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use axum::Router;
+use axum::body::Body;
 use axum::routing::get;
+use futures::{StreamExt, stream};
 use http::header::CONTENT_TYPE;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use tokio::net::TcpListener;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use self::store::Store;
-use crate::pipeline::component::{Exporter, Setup};
+use self::config::Config;
+use self::page::{Abandoned, Page};
+use crate::exposition;
+use crate::net::http_server::{self, ListenAddress};
+use crate::net::tls::ServerTls;
+use crate::pipeline::component::Setup;
+use crate::pipeline::exporter::Exporter;
 use crate::pipeline::telemetry::Telemetry;
-use crate::support::exposition;
-use crate::support::http_server::{self, ListenAddress};
-use crate::support::tls::{ServerTls, ServerTlsConfig};
-use crate::support::units::Interval;
+use crate::series::identity::Identity;
+use crate::series::source::Source;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "PrometheusExporter")]
-pub struct Config {
-    /// Where `/metrics` is served.
-    endpoint: ListenAddress,
-    /// Serves TLS.
-    tls: Option<ServerTlsConfig>,
-    /// Goes before every name, with an underscore.
-    namespace: String,
-    /// Labels for every series.
-    const_labels: BTreeMap<String, String>,
-    /// How long a forwarded series is shown after its last point.
-    metric_expiration: Interval,
-    /// Appends the unit and `_total` to names.
-    add_metric_suffixes: bool,
-    /// Whether resource attributes become labels.
-    resource_to_telemetry_conversion: Conversion,
-}
+/// Further scrapes wait for one of these to end.
+const SCRAPES_AT_ONCE: usize = 8;
+/// A scraper that takes nothing for this long is cut off.
+const READ_TIMEOUT: Duration = Duration::from_secs(5);
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-struct Conversion {
-    /// Puts every resource attribute on every series.
-    enabled: bool,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            endpoint: ListenAddress::localhost(8889),
-            tls: None,
-            namespace: String::new(),
-            const_labels: BTreeMap::new(),
-            metric_expiration: Interval::seconds(300),
-            add_metric_suffixes: true,
-            resource_to_telemetry_conversion: Conversion::default(),
-        }
-    }
+enum Chunk {
+    Text(String),
+    /// Without this, the answer is broken off, so that a scraper never takes a part of the page for the whole.
+    End,
 }
 
 pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Exporter>> {
@@ -71,7 +45,7 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Exporter>> 
         address: config.endpoint.clone(),
         tls: config.tls.as_ref().map(|tls| ServerTls::new(tls, setup.config_folder)).transpose()?,
         listener: RefCell::default(),
-        store: Arc::new(Mutex::new(Store::new(config, setup.status.clone()))),
+        page: Page::new(config, setup.status.clone()),
     }))
 }
 
@@ -79,7 +53,28 @@ struct Pull {
     address: ListenAddress,
     tls: Option<ServerTls>,
     listener: RefCell<Option<TcpListener>>,
-    store: Arc<Mutex<Store>>,
+    page: Page,
+}
+
+impl Pull {
+    async fn answer(&self, chunks: mpsc::Sender<Chunk>) {
+        let send = async |chunk| chunks.send_timeout(chunk, READ_TIMEOUT).await.map_err(|_| Abandoned);
+        let send_text = async |text: String| {
+            tokio::task::yield_now().await;
+            if text.is_empty() { Ok(()) } else { send(Chunk::Text(text)).await }
+        };
+        if !chunks.is_closed() && self.page.write(Instant::now(), send_text).await.is_ok() {
+            let _ = send(Chunk::End).await;
+        }
+    }
+}
+
+fn body(chunks: mpsc::Receiver<Chunk>) -> Body {
+    Body::from_stream(stream::try_unfold(chunks, async |mut chunks| match chunks.recv().await {
+        Some(Chunk::Text(text)) => Ok(Some((text, chunks))),
+        Some(Chunk::End) => Ok(None),
+        None => Err("the page is cut short"),
+    }))
 }
 
 #[async_trait(?Send)]
@@ -93,18 +88,27 @@ impl Exporter for Pull {
     }
 
     fn push(&self, telemetry: &Telemetry) {
-        self.store.lock().unwrap_or_else(PoisonError::into_inner).push(telemetry, Instant::now());
+        self.page.forward(telemetry, Instant::now());
+    }
+
+    fn announce(&self, source: &Rc<dyn Source>, _: &[Identity]) {
+        self.page.add_source(source);
     }
 
     async fn run(&self, drain: CancellationToken) -> anyhow::Result<()> {
-        let store = self.store.clone();
-        let page = async move || {
-            let text = store.lock().unwrap_or_else(PoisonError::into_inner).page(Instant::now());
-            ([(CONTENT_TYPE, exposition::CONTENT_TYPE)], text)
+        let Some(listener) = self.listener.take() else { return Ok(()) };
+        // Handlers must be `Send`, and the sources are not.
+        let (scrapes, mut waiting) = mpsc::channel(1);
+        let handler = async move || {
+            let (sender, chunks) = mpsc::channel(1);
+            let _ = scrapes.send(sender).await;
+            ([(CONTENT_TYPE, exposition::CONTENT_TYPE)], body(chunks))
         };
-        if let Some(listener) = self.listener.take() {
-            http_server::serve_with(listener, self.tls.as_ref(), Router::new().route("/metrics", get(page)), drain)
-                .await;
+        let router = Router::new().route("/metrics", get(handler));
+        let answers = stream::poll_fn(|context| waiting.poll_recv(context));
+        tokio::select! {
+            () = http_server::serve_with(listener, self.tls.as_ref(), router, drain) => {}
+            () = answers.for_each_concurrent(SCRAPES_AT_ONCE, |chunks| self.answer(chunks)) => {}
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::Config;
 use super::database::{self, Database, Error};
 use crate::model::time::Time;
-use crate::pipeline::board::Status;
+use crate::pipeline::status::Status;
 use crate::pipeline::storage::{Batch, Unavailable, Usage};
 
 const FILE: &str = "queue.db";
@@ -160,9 +160,9 @@ fn create(path: &Path) -> std::io::Result<File> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pipeline::board::Class;
+    use crate::pipeline::status::Class;
     use crate::pipeline::telemetry::Signal;
-    use crate::support::units::{ByteSize, GoDuration};
+    use crate::settings::units::{ByteSize, GoDuration};
 
     fn directory(folder: &Path) -> Directory {
         let (max_size, timeout) = (ByteSize(64 << 10), GoDuration::seconds(0));

@@ -17,7 +17,7 @@ use self::directory::{Directory, Tally};
 use crate::pipeline::component::{Extension, Setup};
 use crate::pipeline::storage::{Batch, Storage, StoredQueue, Unavailable, Usage};
 use crate::pipeline::telemetry::Signal;
-use crate::support::units::{ByteSize, GoDuration};
+use crate::settings::units::{ByteSize, GoDuration};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::filter::Filter;
+use super::histograms::Histograms;
 use super::objects::Objects;
 use super::paging::Window;
 use super::tap::Seen;
@@ -74,7 +75,7 @@ pub fn answer(Question { path, query }: &Question, host: &Host, seen: &Seen) -> 
         }
         ("graph", None) => encode(forest().trees(window(20)?)),
         ("graph", Some(uid)) => encode(forest().below(find(uid)?, window(50)?)),
-        ("latency", None) => encode(seen.histograms.borrow().summary(&filter)),
+        ("latency", None) => encode(Histograms::read(&host.chains).summary(&seen.histograms.borrow(), &filter)),
         ("traces", None) => encode(seen.traces.borrow().list(&filter, query.order, window(15)?)),
         ("traces", Some(id)) => {
             encode(seen.traces.borrow().waterfall(id).ok_or_else(|| Refusal::not_found("this trace is not kept"))?)

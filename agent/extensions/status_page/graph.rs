@@ -23,7 +23,7 @@ const MAX_ANCESTORS: usize = 32;
 
 /// All that is below one object.
 #[derive(Clone, Copy, Default)]
-struct Brood {
+struct Descendants {
     tally: Tally,
     has_match: bool,
 }
@@ -32,7 +32,7 @@ pub struct Forest<'a> {
     objects: &'a Objects<'a>,
     filter: &'a Filter<'a>,
     attachments: Attachments<'a>,
-    broods: HashMap<Uid, Brood>,
+    descendants: HashMap<Uid, Descendants>,
     /// One member of each cycle, which is drawn as its root.
     cut: HashSet<Uid>,
 }
@@ -68,23 +68,26 @@ pub struct Branch<'a> {
 
 impl<'a> Forest<'a> {
     pub fn grow(objects: &'a Objects<'a>, filter: &'a Filter<'a>, attachments: Attachments<'a>) -> Self {
-        let mut forest = Self { objects, filter, attachments, broods: HashMap::new(), cut: HashSet::new() };
+        let mut forest = Self { objects, filter, attachments, descendants: HashMap::new(), cut: HashSet::new() };
         forest.count_children();
-        let mut parents: HashMap<Uid, Uid> =
-            forest.broods.keys().filter_map(|uid| Some((*uid, forest.parent(&objects.find(*uid)?.entry)?.0))).collect();
+        let mut parents: HashMap<Uid, Uid> = forest
+            .descendants
+            .keys()
+            .filter_map(|uid| Some((*uid, forest.parent(&objects.find(*uid)?.entry)?.0)))
+            .collect();
         let leads_cycle = |uid: &Uid| ancestors(&parents, *uid).find(|other| other <= uid) == Some(*uid);
         forest.cut = parents.keys().copied().filter(leads_cycle).collect();
         if !forest.cut.is_empty() {
             parents.retain(|uid, _| !forest.cut.contains(uid));
-            forest.broods.clear();
+            forest.descendants.clear();
             forest.count_children();
         }
-        let direct: Vec<_> = parents.keys().filter_map(|uid| Some((*uid, *forest.broods.get(uid)?))).collect();
+        let direct: Vec<_> = parents.keys().filter_map(|uid| Some((*uid, *forest.descendants.get(uid)?))).collect();
         for (uid, children) in direct {
             for ancestor in ancestors(&parents, uid) {
-                let brood = forest.broods.entry(ancestor).or_default();
-                brood.tally.add(&children.tally);
-                brood.has_match |= children.has_match;
+                let below = forest.descendants.entry(ancestor).or_default();
+                below.tally.add(&children.tally);
+                below.has_match |= children.has_match;
             }
         }
         forest
@@ -93,9 +96,9 @@ impl<'a> Forest<'a> {
     fn count_children(&mut self) {
         for shown in self.objects.select(|_| true) {
             if let Some((parent, _)) = self.parent(&shown.entry) {
-                let brood = self.broods.entry(parent).or_default();
-                brood.tally.count(&shown);
-                brood.has_match = brood.has_match || self.filter.admits(&shown);
+                let below = self.descendants.entry(parent).or_default();
+                below.tally.count(&shown);
+                below.has_match = below.has_match || self.filter.admits(&shown);
             }
         }
     }
@@ -105,18 +108,18 @@ impl<'a> Forest<'a> {
         if self.cut.contains(&entry.uid()) {
             return None;
         }
-        let is_shown = |uid: &Uid| self.broods.contains_key(uid) || self.objects.find(*uid).is_some();
+        let is_shown = |uid: &Uid| self.descendants.contains_key(uid) || self.objects.find(*uid).is_some();
         let owner = entry.owner().map(|owner| (owner.uid, None)).filter(|(uid, _)| is_shown(uid));
         owner.or_else(|| self.attachments.get(&entry.uid()).map(|(uid, relation)| (*uid, Some(*relation))))
     }
 
     fn rank(&self, shown: Shown<'a>, relation: Option<&Relation>) -> Ranked<'a> {
-        let brood = self.broods.get(&shown.uid());
+        let below = self.descendants.get(&shown.uid());
         Ranked {
-            is_no_match: !(brood.is_some_and(|brood| brood.has_match) || self.filter.admits(&shown)),
-            urgency: brood.map_or(Urgency::Fine, |brood| brood.tally.urgency()).min(shown.urgency()),
+            is_no_match: !(below.is_some_and(|below| below.has_match) || self.filter.admits(&shown)),
+            urgency: below.map_or(Urgency::Fine, |below| below.tally.urgency()).min(shown.urgency()),
             is_owned: !relation.is_some_and(|relation| relation.beside),
-            is_leaf: brood.is_none(),
+            is_leaf: below.is_none(),
             shown,
         }
     }
@@ -172,7 +175,7 @@ impl<'a> Forest<'a> {
     }
 
     fn node(&self, shown: &Shown<'a>, found: &mut HashMap<Uid, Vec<Ranked<'a>>>) -> Node<'a> {
-        let below = |shown: &Shown| self.broods.get(&shown.uid()).map(|brood| brood.tally).unwrap_or_default();
+        let below = |shown: &Shown| self.descendants.get(&shown.uid()).map(|below| below.tally).unwrap_or_default();
         let mut collapsed = below(shown);
         let mut children = Vec::new();
         for child in found.remove(&shown.uid()).unwrap_or_default() {

@@ -1,7 +1,6 @@
 //! The latest lifecycle and scheduler histograms, and their percentiles.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -12,10 +11,13 @@ use opentelemetry_proto::tonic::metrics::v1::{AggregationTemporality, HistogramD
 use serde::Serialize;
 
 use super::filter::Filter;
-use crate::model::attributes::{self, clip, value_of};
+use crate::model::attributes::{self, clip};
 use crate::model::time::Time;
 use crate::model::value::Text;
-use crate::pipeline::snapshot::END_MARKER;
+use crate::pipeline::chain::SharedChain;
+use crate::series::key;
+use crate::series::metric::END_MARKER;
+use crate::series::source::scrape;
 
 const LIFECYCLES: &str = "kubevitals.lifecycle.duration";
 const EXTENSION_POINTS: &str = "framework_extension_point_duration_seconds";
@@ -51,21 +53,38 @@ struct Series {
 #[derive(Default)]
 pub struct Histograms {
     /// By a hash of the instance, name and attributes, so that a series in several chains counts once.
-    series: HashMap<u64, Series>,
+    series: HashMap<u128, Series>,
     /// Shared by the series, and freed with the last of them.
     subjects: BTreeMap<Rc<Subject>, Rc<[f64]>>,
     last_refusal: Option<Time>,
     last_sweep: Time,
 }
 
+fn is_shown(metric: &str) -> bool {
+    [LIFECYCLES, EXTENSION_POINTS, PLUGINS].iter().any(|name| metric.ends_with(name))
+}
+
 impl Histograms {
+    /// The agent's own, as they are now.
+    pub fn read(chains: &[SharedChain]) -> Self {
+        let mut own = Self::default();
+        for source in chains.iter().flat_map(|chain| chain.borrow().sources()) {
+            let survey = source.survey();
+            for info in survey.metrics.iter().filter(|info| is_shown(&info.name)) {
+                let pieces = survey.writers.iter().flat_map(|identity| scrape(&*source, identity, &info.name, None));
+                pieces.for_each(|piece| own.note(&piece, Time::now()));
+            }
+        }
+        own
+    }
+
     pub fn note(&mut self, request: &ExportMetricsServiceRequest, wall: Time) {
         for all in &request.resource_metrics {
             let resource = all.resource.as_ref().map(|resource| &resource.attributes[..]).unwrap_or_default();
             for metric in all.scope_metrics.iter().flat_map(|scope| &scope.metrics) {
                 if let Some(Data::Histogram(histogram)) = &metric.data
                     && histogram.aggregation_temporality() == AggregationTemporality::Cumulative
-                    && [LIFECYCLES, EXTENSION_POINTS, PLUGINS].iter().any(|name| metric.name.ends_with(name))
+                    && is_shown(&metric.name)
                 {
                     self.sweep(wall);
                     histogram.data_points.iter().for_each(|point| self.note_point(resource, metric, point, wall));
@@ -84,12 +103,10 @@ impl Histograms {
     }
 
     fn note_point(&mut self, resource: &[KeyValue], metric: &Metric, point: &HistogramDataPoint, wall: Time) {
-        let mut hasher = DefaultHasher::new();
         let [service, instance] =
             [attributes::SERVICE_NAME, attributes::SERVICE_INSTANCE].map(|key| attributes::find(resource, key));
-        (&service, instance, &metric.name).hash(&mut hasher);
-        point.attributes.iter().for_each(|pair| (&pair.key, value_of(pair)).hash(&mut hasher));
-        let key = hasher.finish();
+        let names = [service.as_deref().unwrap_or_default(), instance.as_deref().unwrap_or_default(), &metric.name];
+        let key = key::hash(&names, &point.attributes);
 
         self.series.remove(&key);
         if point.flags & END_MARKER != 0 {
@@ -133,9 +150,11 @@ impl Histograms {
         self.series.insert(key, series);
     }
 
-    pub fn summary(&self, filter: &Filter) -> Summary<'_> {
+    /// Of these and the `forwarded` ones.
+    pub fn summary<'a>(&'a self, forwarded: &'a Self, filter: &Filter) -> Summary<'a> {
         let mut totals: BTreeMap<&Subject, Total> = BTreeMap::new();
-        for series in self.series.values().filter(|series| series.count > 0) {
+        let others = forwarded.series.iter().filter(|(key, _)| !self.series.contains_key(*key)).map(|(_, it)| it);
+        for series in self.series.values().chain(others).filter(|series| series.count > 0) {
             match &*series.subject {
                 Subject::Stage { kind, group, .. } => {
                     if filter.admits_kind(group, kind) && filter.admits_namespace(&series.namespace) {
@@ -145,7 +164,8 @@ impl Histograms {
                 subject => totals.entry(subject).or_default().add(series, true),
             }
         }
-        let mut summary = Summary { incomplete: self.last_refusal.is_some(), ..Summary::default() };
+        let mut summary =
+            Summary { incomplete: self.last_refusal.or(forwarded.last_refusal).is_some(), ..Summary::default() };
         for (subject, total) in totals {
             let rows = match subject {
                 Subject::Stage { .. } => &mut summary.stages,

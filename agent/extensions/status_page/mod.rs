@@ -28,9 +28,9 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use self::tap::{Seen, Tap};
+use crate::net::http_server::{self, ListenAddress};
 use crate::pipeline::component::{Extension, Host, Setup};
 use crate::pipeline::processor::Processor;
-use crate::support::http_server::{self, ListenAddress};
 
 /// Further requests are told to come back.
 const WAITING_REQUESTS: usize = 32;

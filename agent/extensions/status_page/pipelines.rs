@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::model::time::Time;
-use crate::pipeline::board::{Report, WatchReport};
+use crate::net::hostname;
 use crate::pipeline::component::Host;
-use crate::pipeline::identity::hostname;
+use crate::pipeline::status::{Report, WatchReport};
 
 /// Per receiver. A leader that stands in for many nodes has a watch for each.
 const MAX_WATCHES: usize = 200;
 
 pub fn status(host: &Host) -> Value {
-    let mut reports = host.board.reports();
+    let mut reports = host.statuses.reports();
     reports.sort_by_key(|report| report.class);
     let now = Time::now();
     json!({

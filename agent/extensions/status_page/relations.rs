@@ -17,8 +17,9 @@ use crate::model::path::FieldPath;
 use crate::model::uid::Uid;
 use crate::model::value::Value;
 use crate::pipeline::table::{Entry, Slot};
-use crate::support::config::Names;
-use crate::support::{embedded, yaml};
+use crate::settings::embedded;
+use crate::settings::values::Names;
+use crate::settings::yaml;
 
 const FILE: &str = "status/relations.yaml";
 

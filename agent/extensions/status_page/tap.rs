@@ -6,10 +6,11 @@ use std::rc::Rc;
 use super::histograms::Histograms;
 use super::relations::{self, Links, Relation};
 use super::traces::Traces;
+use crate::cluster::change::Demand;
 use crate::model::kind::Kind;
-use crate::pipeline::processor::{Context, Flow, Processor, Removal, Sighting};
-use crate::pipeline::telemetry::{Payload, Telemetry};
-use crate::pipeline::watch::{Demand, unique_id};
+use crate::model::uid::unique_id;
+use crate::pipeline::processor::{Context, Flow, Processor, Removal, Update};
+use crate::pipeline::telemetry::Telemetry;
 
 /// What the taps of all chains have noted.
 pub struct Seen {
@@ -43,8 +44,8 @@ impl Processor for Tap {
         involved.for_each(|relation| relation.select(&mut demand.fields));
     }
 
-    fn applied(&mut self, sighting: &Sighting, _: &mut Context) -> Flow {
-        self.seen.links.borrow_mut().update(self.id, &sighting.entry, sighting.object, &self.seen.relations);
+    fn applied(&mut self, update: &Update, _: &mut Context) -> Flow {
+        self.seen.links.borrow_mut().update(self.id, &update.entry, update.object, &self.seen.relations);
         Flow::Pass
     }
 
@@ -53,10 +54,10 @@ impl Processor for Tap {
     }
 
     fn telemetry(&mut self, telemetry: Telemetry, cx: &mut Context) {
-        match &telemetry.payload {
-            Payload::Metrics(request) => self.seen.histograms.borrow_mut().note(request, cx.wall),
-            Payload::Traces(request) => self.seen.traces.borrow_mut().note(request, cx.wall),
-            Payload::Logs(_) => {}
+        match &telemetry {
+            Telemetry::Metrics(request) => self.seen.histograms.borrow_mut().note(request, cx.wall),
+            Telemetry::Traces(request) => self.seen.traces.borrow_mut().note(request, cx.wall),
+            Telemetry::Logs(_) => {}
         }
         cx.out.emit(telemetry);
     }

@@ -10,20 +10,24 @@ use tokio_util::sync::CancellationToken;
 
 use super::api::{self, Question};
 use super::tap::{Seen, Tap};
+use crate::cluster::change::Demand;
 use crate::model::attributes::text;
-use crate::model::histogram::Histogram;
 use crate::model::kind::Kind;
+use crate::model::time::Time;
 use crate::model::verdict::{Health, Verdict};
 use crate::pipeline::chain::Chain;
 use crate::pipeline::component::Host;
 use crate::pipeline::consumer::Consumer;
-use crate::pipeline::identity::Identity;
-use crate::pipeline::processor::{Context, Facts, Flow, Processor, Sighting};
-use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
-use crate::pipeline::table::{Entry, PerSlot};
-use crate::pipeline::telemetry::Payload;
+use crate::pipeline::processor::{Context, Facts, Flow, Processor, Update};
+use crate::pipeline::table::{Entry, PerSlot, Table};
+use crate::pipeline::telemetry::Telemetry;
 use crate::pipeline::testing::{Rig, at};
-use crate::pipeline::watch::Demand;
+use crate::series::groups::Groups;
+use crate::series::histogram::{Bounds, Histogram};
+use crate::series::identity::Identity;
+use crate::series::key::Key;
+use crate::series::metric::MetricInfo;
+use crate::series::pass::Pass;
 
 /// Takes an object's word for its health, and knows nothing of one that is `hidden`.
 #[derive(Default)]
@@ -34,12 +38,12 @@ impl Processor for Judge {
         demand.fields.add_dotted(&["degraded", "hidden"]);
     }
 
-    fn applied(&mut self, sighting: &Sighting, _: &mut Context) -> Flow {
-        let says = |key| sighting.object.root().get(key).truth() == Some(true);
+    fn applied(&mut self, update: &Update, _: &mut Context) -> Flow {
+        let says = |key| update.object.root().get(key).truth() == Some(true);
         let (health, reason) = if says("degraded") { (Health::Degraded, "Broken") } else { (Health::Healthy, "") };
         if !says("hidden") {
             let verdict = Verdict { health, reason: reason.into(), message: "".into(), rule: "test".into() };
-            self.0.insert(sighting.entry.slot, verdict);
+            self.0.insert(update.entry.slot, verdict);
         }
         Flow::Pass
     }
@@ -74,12 +78,12 @@ impl Page {
         let (changes, listener) = tokio::sync::watch::channel(());
         let chain = |processor| {
             let stages = [processor, Box::new(Tap::new(seen.clone())) as Box<dyn Processor>];
-            Rc::new(RefCell::new(Chain::new(stages.map(|stage| (String::new(), stage)).into(), true, changes.clone())))
+            Chain::new(stages.map(|stage| (String::new(), stage)).into(), true, changes.clone())
         };
         let chains: Vec<_> = processors.into_iter().map(chain).collect();
         let consumer = Consumer::new("test", chains.clone(), listener, CancellationToken::new());
-        let host = Host { board: Default::default(), chains, pipelines: Vec::new() };
-        Self { rig: Rig { consumer, exported: Rc::default() }, host, seen }
+        let host = Host { statuses: Default::default(), chains, pipelines: Vec::new() };
+        Self { rig: Rig { consumer, chain: host.chains[0].clone(), exported: Rc::default() }, host, seen }
     }
 
     fn get(&self, target: &str) -> Value {
@@ -245,7 +249,7 @@ fn send(page: &Page, spans: impl IntoIterator<Item = Span>) {
     use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans};
     let scope_spans = vec![ScopeSpans { spans: spans.into_iter().collect(), ..Default::default() }];
     let resource_spans = vec![ResourceSpans { scope_spans, ..Default::default() }];
-    page.rig.consumer.telemetry(Payload::Traces(ExportTraceServiceRequest { resource_spans }).into());
+    page.rig.consumer.telemetry(Telemetry::Traces(ExportTraceServiceRequest { resource_spans }));
 }
 
 #[test]
@@ -273,20 +277,31 @@ fn traces_are_bounded_and_the_slowest_outlives_the_rest() {
     assert_eq!((items(&slow["spans"]).count(), &slow["span_count"]), (100, &json!(399)));
 }
 
+#[derive(Clone, Default)]
+struct Durations(Rc<RefCell<Groups<Key, Histogram>>>);
+
+fn bounds() -> Bounds {
+    vec![2.0, 4.0, 100.0].try_into().unwrap()
+}
+
+impl Processor for Durations {
+    fn read_series(&mut self, pass: &mut Pass, _: &Table, _: Time) {
+        let info = MetricInfo::seconds_histogram("kubevitals.lifecycle.duration".into(), String::new(), bounds());
+        self.0.borrow_mut().read(pass, &[&info], |_, histogram, series| series.histogram(&info, &[], histogram));
+    }
+}
+
 #[test]
 fn percentiles_cover_successes_count_a_series_once_and_end_with_it() {
-    let page = Page::with_chains(vec![Box::new(AlwaysPending), Box::new(AlwaysPending)]);
-    let (mut writer, identity) = (SnapshotWriter::default(), Identity::host(None, Default::default()));
-    let mut export = |series: &[(&str, &str, f64)]| {
-        writer.begin(at(0.0));
+    let (durations, identity) = (Durations::default(), Identity::host(None, Default::default()));
+    let page = Page::with_chains(vec![Box::new(durations.clone()), Box::new(durations.clone())]);
+    let export = |series: &[(&str, &str, f64)]| {
+        let mut groups = durations.0.borrow_mut();
+        groups.retain(|_, _| false);
         for (namespace, result, seconds) in series {
-            let mut histogram = Histogram::new(&vec![2.0, 4.0, 100.0].try_into().unwrap(), at(0.0));
-            histogram.record(*seconds, None);
-            let labels = vec![text("k8s.namespace.name", namespace), text("stage", "total"), text("result", result)];
-            let info = MetricInfo::new("kubevitals.lifecycle.duration", "s", "");
-            writer.histogram(&identity, &info, labels, &mut histogram);
+            let key = Key::new([("k8s.namespace.name", *namespace), ("stage", "total"), ("result", result)]);
+            groups.get_or_insert_with(&identity, key, || Histogram::new(&bounds(), at(0.0))).record(*seconds, None);
         }
-        writer.finish().into_iter().for_each(|telemetry| page.rig.consumer.telemetry(telemetry));
     };
     let stage = |query: &str| {
         let row = &page.get(&format!("latency?{query}"))["stages"][0];

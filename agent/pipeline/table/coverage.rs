@@ -10,10 +10,20 @@ use crate::pipeline::watch::{Scope, ScopeId, Watch, WatchId};
 /// A resumed watch needs a moment to deliver what was missed.
 const CATCH_UP: Duration = Duration::from_secs(2);
 
+/// Where a watch stands with its lists.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::pipeline) enum Listing {
+    /// Until its first list ends.
+    First,
+    /// During each later list.
+    Again,
+    /// Between lists, when it brings changes as they happen.
+    Done,
+}
+
 struct WatchState {
     watch: Rc<Watch>,
-    synced: bool,
-    listing: bool,
+    listing: Listing,
     down_since: Option<Time>,
     caught_up: Time,
 }
@@ -50,12 +60,12 @@ impl Coverage {
         };
         let fresh =
             |state: &WatchState| state.down_since.is_none_or(|since| now.since(since) < state.watch.stale_after);
-        scope.watches.iter().filter(feeds).all(|state| state.synced && fresh(state))
+        scope.watches.iter().filter(feeds).all(|state| state.listing != Listing::First && fresh(state))
     }
 
     pub(super) fn is_current(&self, scope: ScopeId, watch: WatchId, now: Time) -> bool {
         self.state(scope, watch)
-            .is_some_and(|state| !state.listing && state.down_since.is_none() && now >= state.caught_up)
+            .is_some_and(|state| state.listing == Listing::Done && state.down_since.is_none() && now >= state.caught_up)
     }
 
     /// The namespaces that the scope's watches name one by one.
@@ -76,24 +86,18 @@ impl Coverage {
         watches.into_iter().find(|state| state.watch.id == watch.id).map(change);
     }
 
-    /// Whether the watch has finished a list before, and whether it is in one now.
-    pub(in crate::pipeline) fn progress(&self, watch: &Watch) -> (bool, bool) {
-        self.state(watch.scope.id, watch.id).map_or((false, false), |state| (state.synced, state.listing))
+    pub(in crate::pipeline) fn listing(&self, watch: &Watch) -> Listing {
+        self.state(watch.scope.id, watch.id).map_or(Listing::First, |state| state.listing)
     }
 
     pub(in crate::pipeline) fn open(&mut self, watch: &Rc<Watch>, now: Time) {
         let scope = || ScopeState { scope: watch.scope.clone(), opened: now, watches: Vec::new() };
-        let state = WatchState {
-            watch: watch.clone(),
-            synced: false,
-            listing: false,
-            down_since: None,
-            caught_up: Time::default(),
-        };
+        let state =
+            WatchState { watch: watch.clone(), listing: Listing::First, down_since: None, caught_up: Time::default() };
         self.0.entry(watch.scope.id).or_insert_with(scope).watches.push(state);
     }
 
-    pub(in crate::pipeline) fn close(&mut self, watch: &Watch) {
+    pub(super) fn close(&mut self, watch: &Watch) {
         if let Some(scope) = self.0.get_mut(&watch.scope.id) {
             scope.watches.retain(|state| state.watch.id != watch.id);
         }
@@ -101,11 +105,15 @@ impl Coverage {
     }
 
     pub(in crate::pipeline) fn begin_list(&mut self, watch: &Watch) {
-        self.update(watch, |state| state.listing = true);
+        self.update(watch, |state| {
+            if state.listing == Listing::Done {
+                state.listing = Listing::Again;
+            }
+        });
     }
 
     pub(in crate::pipeline) fn end_list(&mut self, watch: &Watch) {
-        self.update(watch, |state| (state.synced, state.listing, state.down_since) = (true, false, None));
+        self.update(watch, |state| (state.listing, state.down_since) = (Listing::Done, None));
     }
 
     pub(in crate::pipeline) fn set_down(&mut self, watch: &Watch, since: Time) {

@@ -6,8 +6,10 @@ mod slots;
 use std::rc::Rc;
 
 pub use coverage::Coverage;
+pub(super) use coverage::Listing;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use opentelemetry_proto::tonic::common::v1::KeyValue;
+use roaring::RoaringBitmap;
 pub use slots::{PerSlot, Slot};
 use std::hash::BuildHasher;
 
@@ -38,8 +40,14 @@ struct Record {
     holder: WatchId,
     suffix: [u8; SUFFIX_BYTES],
     suffix_len: u8,
-    /// Cleared when the holder's list begins, and set again when the list brings the object.
-    listed: bool,
+}
+
+/// The slots that one watch holds.
+#[derive(Default)]
+struct Holdings {
+    all: RoaringBitmap,
+    /// Those that its current list has not brought yet.
+    unlisted: RoaringBitmap,
 }
 
 #[derive(Default)]
@@ -49,8 +57,9 @@ pub struct Table {
     free: Vec<Slot>,
     index: HashTable<Slot>,
     families: Pool<Family>,
-    /// Further watches that select an object, each with its `listed` mark. Selectors rarely overlap.
-    other_holders: HashMap<Slot, Vec<(WatchId, bool)>>,
+    holdings: HashMap<WatchId, Holdings>,
+    /// Further watches that select an object. Selectors rarely overlap.
+    other_holders: HashMap<Slot, Vec<WatchId>>,
     /// UIDs that are not UUIDs.
     uid_texts: HashMap<Slot, Text>,
     /// The paths of kcp's logical clusters by id, for objects that tell only the id, and the id that each slot names.
@@ -89,6 +98,9 @@ impl Table {
     /// The object's slot, and whether any parsed field differs from last time.
     pub(super) fn apply(&mut self, watch: &Watch, object: &Object) -> (Slot, bool) {
         let (slot, changed) = self.update(watch, object);
+        let holdings = self.holdings.entry(watch.id).or_default();
+        holdings.all.insert(slot.0);
+        holdings.unlisted.remove(slot.0);
         if let Some((id, path)) = object.names_logical_cluster(&watch.scope.kind).filter(|_| changed) {
             self.cluster_paths.insert(id.into(), path.into());
             self.named_clusters.insert(slot, id.into());
@@ -102,12 +114,10 @@ impl Table {
             return (self.insert(watch, object, fingerprint), true);
         };
         let Some(record) = &mut self.records[slot.index()] else { return (slot, true) };
-        if record.holder == watch.id {
-            record.listed = true;
-        } else {
+        if record.holder != watch.id {
             let others = self.other_holders.entry(slot).or_default();
-            others.retain(|(holder, _)| *holder != watch.id);
-            others.push((watch.id, true));
+            others.retain(|holder| *holder != watch.id);
+            others.push(watch.id);
         }
         let changed = std::mem::replace(&mut record.fingerprint, fingerprint) != fingerprint;
         let family = self.families.get(record.family);
@@ -139,8 +149,7 @@ impl Table {
             Slot::at(self.records.len() - 1)
         });
         let uid = object.uid();
-        let record =
-            Record { uid, fingerprint, family, holder: watch.id, suffix, suffix_len: tail.len() as u8, listed: true };
+        let record = Record { uid, fingerprint, family, holder: watch.id, suffix, suffix_len: tail.len() as u8 };
         self.records[slot.index()] = Some(record);
         let Self { index, records, hasher, .. } = self;
         let rehash = |slot: &Slot| records[slot.index()].as_ref().map_or(0, |record| hasher.hash_one(record.uid));
@@ -153,13 +162,14 @@ impl Table {
 
     /// Takes one watch's hold off an object. True if no other watch holds it.
     pub(super) fn let_go(&mut self, slot: Slot, watch: WatchId) -> bool {
+        self.release(slot, watch);
         let Some(record) = &mut self.records[slot.index()] else { return false };
         let Some(mut others) = self.other_holders.remove(&slot) else { return record.holder == watch };
-        others.retain(|(holder, _)| *holder != watch);
+        others.retain(|holder| *holder != watch);
         if record.holder == watch
             && let Some(next) = others.pop()
         {
-            (record.holder, record.listed) = next;
+            record.holder = next;
         }
         if !others.is_empty() {
             self.other_holders.insert(slot, others);
@@ -173,7 +183,9 @@ impl Table {
             entry.remove();
         }
         self.families.release(record.family);
-        self.other_holders.remove(&slot);
+        for holder in self.other_holders.remove(&slot).into_iter().flatten().chain([record.holder]) {
+            self.release(slot, holder);
+        }
         self.uid_texts.remove(&slot);
         if let Some(id) = self.named_clusters.remove(&slot) {
             self.cluster_paths.remove(&id);
@@ -181,17 +193,27 @@ impl Table {
         self.free.push(slot);
     }
 
-    pub(super) fn unmark(&mut self, watch: WatchId) {
-        let own = self.records.iter_mut().flatten().map(|record| (record.holder, &mut record.listed));
-        let others = self.other_holders.values_mut().flatten().map(|(holder, listed)| (*holder, listed));
-        own.chain(others).filter(|(holder, _)| *holder == watch).for_each(|(_, listed)| *listed = false);
+    fn release(&mut self, slot: Slot, watch: WatchId) {
+        if let Some(holdings) = self.holdings.get_mut(&watch) {
+            holdings.all.remove(slot.0);
+            holdings.unlisted.remove(slot.0);
+        }
     }
 
-    /// What `watch` holds and has not applied since [`Table::unmark`].
-    pub(super) fn unmarked(&self, watch: WatchId) -> Vec<Slot> {
-        let own = self.slots().filter(|(_, record)| record.holder == watch && !record.listed).map(|(slot, _)| slot);
-        let others = self.other_holders.iter().filter(|(_, holders)| holders.contains(&(watch, false)));
-        own.chain(others.map(|(slot, _)| *slot)).collect()
+    pub(super) fn unmark(&mut self, watch: WatchId) {
+        self.holdings.entry(watch).and_modify(|holdings| holdings.unlisted = holdings.all.clone());
+    }
+
+    /// Takes what `watch` holds and has not applied since [`Table::unmark`].
+    pub(super) fn take_unmarked(&mut self, watch: WatchId) -> impl Iterator<Item = Slot> + use<> {
+        let unlisted = self.holdings.get_mut(&watch).map(|holdings| std::mem::take(&mut holdings.unlisted));
+        unlisted.into_iter().flatten().map(Slot)
+    }
+
+    /// Forgets a watch that holds nothing any more.
+    pub(super) fn close(&mut self, watch: &Watch) {
+        self.holdings.remove(&watch.id);
+        self.coverage.close(watch);
     }
 }
 

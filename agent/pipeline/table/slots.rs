@@ -2,7 +2,7 @@
 
 /// An object's place in its chain's table. It is given to another object after the removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Slot(u32);
+pub struct Slot(pub(super) u32);
 
 impl Slot {
     pub(super) fn at(index: usize) -> Self {

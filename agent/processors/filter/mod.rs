@@ -12,17 +12,18 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::variables::{Item, Origin};
+use crate::cel::{Expression, Input};
+use crate::cluster::change::Demand;
+use crate::model::display::suggest;
 use crate::model::fields::FieldSet;
 use crate::model::kind::Kind;
 use crate::model::time::Time;
 use crate::model::value::Value;
-use crate::pipeline::board::Status;
 use crate::pipeline::component::Setup;
-use crate::pipeline::processor::{Context, Flow, Processor, Sighting};
-use crate::pipeline::telemetry::{Payload, Telemetry};
-use crate::pipeline::watch::Demand;
-use crate::support::cel::{Expression, Input};
-use crate::support::text::suggest;
+use crate::pipeline::processor::{Context, Flow, Processor, Update};
+use crate::pipeline::status::Status;
+use crate::pipeline::telemetry::Telemetry;
+use crate::series::writer::Writer;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -199,8 +200,8 @@ impl Processor for Filter {
         demand.fields.merge(&self.objects.fields);
     }
 
-    fn applied(&mut self, sighting: &Sighting, cx: &mut Context) -> Flow {
-        let (root, kind) = (sighting.object.root(), &sighting.watch.scope.kind);
+    fn applied(&mut self, update: &Update, cx: &mut Context) -> Flow {
+        let (root, kind) = (update.object.root(), &update.watch.scope.kind);
         // The items of a list don't say what they are.
         let lacks = |name| self.objects.fields.child(name).is_some() && root.get(name).is_null();
         let completed = (lacks("kind") || lacks("apiVersion")).then(|| {
@@ -213,14 +214,18 @@ impl Processor for Filter {
     }
 
     fn telemetry(&mut self, mut telemetry: Telemetry, cx: &mut Context) {
-        let is_left = match &mut telemetry.payload {
-            Payload::Metrics(request) => self.sift_metrics(request, cx.now),
-            Payload::Traces(request) => self.sift_spans(request, cx.now),
-            Payload::Logs(request) => self.sift_logs(request, cx.now),
+        let is_left = match &mut telemetry {
+            Telemetry::Metrics(request) => self.sift_metrics(request, cx.now),
+            Telemetry::Traces(request) => self.sift_spans(request, cx.now),
+            Telemetry::Logs(request) => self.sift_logs(request, cx.now),
         };
         if is_left {
             cx.out.emit(telemetry);
         }
+    }
+
+    fn edit_series(&mut self, piece: &mut ExportMetricsServiceRequest, _: &Writer, now: Time) {
+        self.sift_metrics(piece, now);
     }
 }
 
@@ -233,12 +238,12 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::attributes::text;
-    use crate::pipeline::identity::Identity;
+    use crate::otlp::json as otlp_json;
     use crate::pipeline::processor::Removal;
-    use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
     use crate::pipeline::testing::{self, Rig, points};
-    use crate::support::otlp_json;
+    use crate::series::identity::Identity;
+    use crate::series::key::Key;
+    use crate::series::metric::MetricInfo;
 
     fn rig(config: &str) -> Rig {
         Rig::new(vec![testing::build(build, config).unwrap()])
@@ -247,8 +252,8 @@ mod tests {
     struct Present(Rc<RefCell<BTreeSet<String>>>);
 
     impl Processor for Present {
-        fn applied(&mut self, sighting: &Sighting, _: &mut Context) -> Flow {
-            self.0.borrow_mut().insert(sighting.object.name().to_owned());
+        fn applied(&mut self, update: &Update, _: &mut Context) -> Flow {
+            self.0.borrow_mut().insert(update.object.name().to_owned());
             Flow::Pass
         }
 
@@ -275,12 +280,16 @@ mod tests {
         let rig = rig(
             r#"metrics: {metric: ["name == 'gone'"], datapoint: ["metric.type == 'gauge' && attributes.n == 'x'"]}"#,
         );
-        let (mut writer, identity) = (SnapshotWriter::default(), Identity::host(None, Default::default()));
-        for (metric, n) in [("m", "x"), ("m", "y"), ("gone", "y")] {
-            writer.gauge(&identity, &MetricInfo::new(metric, "", ""), vec![text("n", n)], 1);
+        let identity = Identity::host(None, Default::default());
+        for names in [&["x", "y"][..], &[]] {
+            for metric in ["m", "gone"] {
+                rig.consumer.report(&MetricInfo::gauge(metric, "", ""), |gauges| {
+                    names.iter().for_each(|name| _ = gauges.value(&identity, Key::new([("n", *name)]), 1));
+                });
+            }
+            rig.flush();
         }
-        [writer.finish(), writer.finish()].concat().into_iter().for_each(|snapshot| rig.consumer.telemetry(snapshot));
-        let passed: Vec<_> = rig.exported.0.borrow().iter().flat_map(points).collect();
+        let passed: Vec<_> = rig.exported.batches.borrow().iter().flat_map(points).collect();
         assert_eq!(passed, [("m{n=y}".into(), Some(1.0)), ("m{n=y}".into(), None)]);
     }
 
@@ -290,7 +299,7 @@ mod tests {
             logs: {log_record: ["severity_number < 13", "resource.attributes['a'] == 1"]}}"#);
         let spans = json!([{"name": "quick"}, {"name": "slow", "endTimeUnixNano": 2e9}, {"name": "bad", "status": {"code": 2}}]);
         let request = json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).to_string();
-        rig.consumer.telemetry(Payload::Traces(otlp_json::decode(request.as_bytes()).unwrap()).into());
+        rig.consumer.telemetry(Telemetry::Traces(otlp_json::decode(request.as_bytes()).unwrap()));
         assert_eq!(rig.spans().iter().map(|span| &span.name).collect::<Vec<_>>(), ["slow", "bad"]);
 
         let group = |a: i64| {
@@ -298,7 +307,7 @@ mod tests {
             json!({"resource": {"attributes": [{"key": "a", "value": {"intValue": a}}]}, "scopeLogs": [{"logRecords": records}]})
         };
         let request = json!({"resourceLogs": [group(1), group(2)]}).to_string();
-        rig.consumer.telemetry(Payload::Logs(otlp_json::decode(request.as_bytes()).unwrap()).into());
+        rig.consumer.telemetry(Telemetry::Logs(otlp_json::decode(request.as_bytes()).unwrap()));
         assert_eq!(rig.log_bodies(), ["213"]);
     }
 

@@ -1,34 +1,36 @@
 //! The `health` processor: judges each object by the rule for its kind.
 
-mod ledger;
 mod reload;
 #[cfg(test)]
 mod tests;
+mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use ledger::Ledger;
 use reload::Reloader;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use verdicts::Verdicts;
 
+use crate::cluster::change::Demand;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Text;
 use crate::model::verdict::{Health, Verdict};
 use crate::pipeline::component::Setup;
-use crate::pipeline::processor::{Context, Facts, Flow, Processor, Removal, Sighting};
-use crate::pipeline::table::{Entry, Slot};
+use crate::pipeline::processor::{Context, Facts, Flow, Processor, Removal, Update};
+use crate::pipeline::table::{Entry, Slot, Table};
 use crate::pipeline::timers::Timers;
-use crate::pipeline::watch::{Demand, Watch, WatchId};
+use crate::pipeline::watch::{Watch, WatchId};
 use crate::rules::{Evaluation, History, Judge, Look, RuleSet, Sources};
-use crate::support::config::Names;
-use crate::support::units::{GoDuration, Interval};
-use crate::support::yaml::Located;
+use crate::series::pass::Pass;
+use crate::settings::units::{GoDuration, Interval};
+use crate::settings::values::Names;
+use crate::settings::yaml::Located;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -67,7 +69,7 @@ struct HealthProcessor {
     /// Each watch keeps the judge that its fields were selected for, until its next list.
     judges: BTreeMap<WatchId, Rc<Judge>>,
     warned: BTreeSet<String>,
-    ledger: Ledger,
+    verdicts: Verdicts,
     /// Only for objects whose verdict depends on time or on earlier states.
     histories: BTreeMap<Slot, History>,
     next_changes: Timers<Slot>,
@@ -86,7 +88,7 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>
         reloader,
         judges: BTreeMap::new(),
         warned: BTreeSet::new(),
-        ledger: Ledger::default(),
+        verdicts: Verdicts::default(),
         histories: BTreeMap::new(),
         next_changes: Timers::default(),
         timed: BTreeMap::new(),
@@ -104,7 +106,7 @@ impl HealthProcessor {
     /// Returns whether the evaluation read the clock.
     fn evaluate(&mut self, entry: &Entry, object: &Object, judge: &Judge, cx: &mut Context) -> bool {
         let now = cx.now;
-        let look = if self.ledger.verdict(entry.slot).is_none() { Look::First } else { Look::Further };
+        let look = if self.verdicts.verdict(entry.slot).is_none() { Look::First } else { Look::Further };
         let mut history = self.histories.remove(&entry.slot).unwrap_or_default();
         let Evaluation { verdict, read_clock, failed } = judge.follow(object, now, look, &mut history);
         if failed {
@@ -115,7 +117,7 @@ impl HealthProcessor {
     }
 
     fn forget(&mut self, entry: &Entry) {
-        self.ledger.remove(entry);
+        self.verdicts.remove(entry);
         self.histories.remove(&entry.slot);
         self.next_changes.cancel(entry.slot);
         self.timed.remove(&entry.slot);
@@ -140,7 +142,7 @@ impl HealthProcessor {
         if verdict.health == Health::Healthy && !self.keeps_all_messages {
             verdict.message = Text::default();
         }
-        self.ledger.set(entry, verdict, since, cx);
+        self.verdicts.set(entry, verdict, since, cx);
     }
 }
 
@@ -172,7 +174,7 @@ impl Processor for HealthProcessor {
         }
     }
 
-    fn applied(&mut self, Sighting { entry, object, watch, .. }: &Sighting, cx: &mut Context) -> Flow {
+    fn applied(&mut self, Update { entry, object, watch, .. }: &Update, cx: &mut Context) -> Flow {
         let Some(judge) = self.judges.get(&watch.id).cloned() else {
             self.forget(entry);
             return Flow::Pass;
@@ -199,7 +201,7 @@ impl Processor for HealthProcessor {
             self.warned.clear();
             cx.out.change_demand();
         }
-        for (due, slot) in self.next_changes.take_due(cx.now, |slot| cx.table.entry(slot).is_current(cx.now)) {
+        for (due, slot) in self.next_changes.take_due(cx.now, cx.out, |slot| cx.table.entry(slot).is_current(cx.now)) {
             let history = self.histories.remove(&slot).unwrap_or_default();
             if let Some(verdict) = history.verdict(cx.now).cloned() {
                 self.record(&cx.table.entry(slot), verdict, history, || due, cx);
@@ -218,10 +220,14 @@ impl Processor for HealthProcessor {
             !entry.is_current(cx.now) || self.evaluate(&entry, object, judge, cx)
         });
         self.timed = timed;
-        self.ledger.export(self.config.max_unhealthy_series, self.config.progressing_delay.0, cx);
+        self.verdicts.export(self.config.max_unhealthy_series, self.config.progressing_delay.0, cx);
+    }
+
+    fn read_series(&mut self, pass: &mut Pass, table: &Table, now: Time) {
+        self.verdicts.read_series(pass, &table.coverage, now);
     }
 
     fn describe<'a>(&'a self, entry: &Entry, facts: &mut Facts<'a>) {
-        facts.verdict = self.ledger.verdict(entry.slot).or(facts.verdict);
+        facts.verdict = self.verdicts.verdict(entry.slot).or(facts.verdict);
     }
 }

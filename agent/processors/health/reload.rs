@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use crate::model::display::printable;
 use crate::model::kind::Kind;
 use crate::model::time::Time;
-use crate::pipeline::board::Status;
+use crate::pipeline::status::Status;
 use crate::rules::{Rule, RuleSet, Sources, Warning};
-use crate::support::text::printable;
 
 const POLL: Duration = Duration::from_millis(900);
 const TOPIC: &str = "rules";
@@ -125,7 +125,7 @@ impl Reloader {
 mod tests {
     use super::*;
     use crate::model::object::Object;
-    use crate::pipeline::board::Class;
+    use crate::pipeline::status::Class;
 
     struct Folder {
         root: tempfile::TempDir,

@@ -11,9 +11,9 @@ use serde::Deserialize;
 use super::lifecycle::{Lifecycle, LifecycleConfig};
 use crate::model::kind::{Kind, KindPattern};
 use crate::pipeline::component::Setup;
-use crate::support::config::NameOr;
-use crate::support::embedded;
-use crate::support::yaml::{self, Error, Located};
+use crate::settings::embedded;
+use crate::settings::values::NameOr;
+use crate::settings::yaml::{self, Error, Located};
 
 /// Each takes one bit per object.
 const MAX_PER_KIND: usize = u16::BITS as usize;

@@ -11,15 +11,15 @@ use super::lifecycle::Lifecycle;
 use super::milestone::{Reached, View};
 use super::open::{Key, Open, Place};
 use super::run::{Mark, Outcome, Run, ending};
-use super::traces::{Otherwise, Placement, Search};
+use super::traces::{Fallback, Placement, Search};
 use super::{LatencyProcessor, TEMPLATE_HASH};
+use crate::cel::{Expression, Input};
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::uid::Uid;
 use crate::model::value::Text;
 use crate::pipeline::processor::{Arrival, Context};
 use crate::pipeline::table::Entry;
-use crate::support::cel::{Expression, Input};
 
 /// An object that enters a selector later than this after its lifecycle's end has been measured elsewhere, or never.
 const JUST_FINISHED: Duration = Duration::from_secs(5);
@@ -40,7 +40,7 @@ pub struct Occurrence {
 }
 
 /// One sight of an object.
-pub struct Look<'a> {
+pub struct Observation<'a> {
     pub entry: &'a Entry<'a>,
     pub object: &'a Object,
     pub arrival: Arrival,
@@ -65,13 +65,13 @@ fn predates_watch(end: Option<Time>, entry: &Entry, cx: &Context) -> bool {
 }
 
 impl LatencyProcessor {
-    pub(super) fn look(&mut self, look: &Look, cx: &mut Context) {
-        let Some(lifecycles) = self.lifecycles.get(&look.entry.scope().id).cloned() else { return };
-        let mut taken = self.taken.get(look.entry.slot).copied().unwrap_or(0);
+    pub(super) fn observe(&mut self, seen: &Observation, cx: &mut Context) {
+        let Some(lifecycles) = self.lifecycles.get(&seen.entry.scope().id).cloned() else { return };
+        let mut taken = self.taken.get(seen.entry.slot).copied().unwrap_or(0);
         for (index, lifecycle) in lifecycles.iter().enumerate() {
             let mut view = View {
-                object: look.object,
-                input: Input::new(look.object.root(), cx.now),
+                object: seen.object,
+                input: Input::new(seen.object.root(), cx.now),
                 not_before: Time::default(),
             };
             let mut occurrence = Text::default();
@@ -80,7 +80,7 @@ impl LatencyProcessor {
                 if occurrence.is_empty() {
                     continue;
                 }
-                let last = self.occurrences.entry((look.entry.slot, index)).or_default();
+                let last = self.occurrences.entry((seen.entry.slot, index)).or_default();
                 if last.value != occurrence {
                     let subject = lifecycle.only_if_changed.as_ref();
                     let subject =
@@ -97,12 +97,12 @@ impl LatencyProcessor {
                 }
                 (occurrence, view.not_before) = (last.name.clone(), last.previous_seen);
             }
-            self.advance(lifecycle, &occurrence, &view, look, cx);
-            if taken & 1 << index == 0 && self.begin(lifecycle, occurrence, &view, look, cx) {
+            self.advance(lifecycle, &occurrence, &view, seen, cx);
+            if taken & 1 << index == 0 && self.begin(lifecycle, occurrence, &view, seen, cx) {
                 taken |= 1 << index;
             }
         }
-        self.taken.insert(look.entry.slot, taken);
+        self.taken.insert(seen.entry.slot, taken);
     }
 
     /// Takes the object's news into the run that is open for this lifecycle, if there is one.
@@ -111,18 +111,18 @@ impl LatencyProcessor {
         lifecycle: &'a Rc<Lifecycle>,
         occurrence: &str,
         view: &View<'a>,
-        look: &Look,
+        seen: &Observation,
         cx: &mut Context,
     ) {
         let is_ours = |(_, open): &(Key, &mut Open)| Rc::ptr_eq(&open.run.lifecycle, lifecycle);
-        let Some((key, open)) = self.open.of(look.entry.uid(), look.entry.slot).find(is_ours) else { return };
+        let Some((key, open)) = self.open.of(seen.entry.uid(), seen.entry.slot).find(is_ours) else { return };
         let ended = if open.occurrence == occurrence {
             // It was found in a moment of trouble, and now shows that it had finished long before.
             let end = || lifecycle.end.reached(view).and_then(|Reached(end)| end);
-            if open.was_listed && !occurrence.is_empty() && predates_watch(end(), look.entry, cx) {
+            if open.was_listed && !occurrence.is_empty() && predates_watch(end(), seen.entry, cx) {
                 return self.open.abandon(key);
             }
-            open.run.observe(lifecycle, view, look.arrival, cx.now);
+            open.run.observe(lifecycle, view, seen.arrival, cx.now);
             let ended = ending(lifecycle, view, open.start());
             note_reason(&mut open.run, lifecycle, view, ended.as_ref().map(|(outcome, _)| *outcome));
             ended
@@ -130,7 +130,7 @@ impl LatencyProcessor {
             Some((Outcome::Superseded, Reached(None)))
         };
         if let Some((outcome, reached)) = ended {
-            self.open.end(key, outcome, Mark::new(reached, look.arrival, cx.now), cx);
+            self.open.end(key, outcome, Mark::new(reached, seen.arrival, cx.now), cx);
         }
     }
 
@@ -140,12 +140,12 @@ impl LatencyProcessor {
         lifecycle: &'a Rc<Lifecycle>,
         occurrence: Text,
         view: &View<'a>,
-        look: &Look,
+        seen: &Observation,
         cx: &mut Context,
     ) -> bool {
-        let Some(start) = lifecycle.start.reached(view).map(|reached| Mark::new(reached, look.arrival, cx.now)) else {
+        let Some(start) = lifecycle.start.reached(view).map(|reached| Mark::new(reached, seen.arrival, cx.now)) else {
             // An occurrence that is over when it is found can't start any more, whatever its status shows later.
-            return look.arrival == Arrival::FirstList
+            return seen.arrival == Arrival::FirstList
                 && !occurrence.is_empty()
                 && lifecycle.end.reached(view).is_some();
         };
@@ -155,11 +155,11 @@ impl LatencyProcessor {
         let ended = ending(lifecycle, view, if is_partial { Time::default() } else { started });
         let is_ours = match &ended {
             _ if is_partial => ended.is_none() && lifecycle.children.is_some(),
-            Some(_) if look.arrival == Arrival::FirstList => false,
+            Some(_) if seen.arrival == Arrival::FirstList => false,
             Some((_, Reached(end))) => {
-                let is_recent = !look.enters_selector || cx.now.since(end.unwrap_or(started)) < JUST_FINISHED;
+                let is_recent = !seen.enters_selector || cx.now.since(end.unwrap_or(started)) < JUST_FINISHED;
                 is_recent
-                    && !predates_watch(*end, look.entry, cx)
+                    && !predates_watch(*end, seen.entry, cx)
                     && end.unwrap_or(cx.now).since(started) < lifecycle.timeout
             }
             None => cx.now.since(started) < lifecycle.timeout,
@@ -175,16 +175,16 @@ impl LatencyProcessor {
             return false;
         }
         let mut run = Run { is_partial, ..Run::new(lifecycle.clone(), start) };
-        run.observe(lifecycle, view, look.arrival, cx.now);
-        if let (Mark::Own(own, Some(_)), true) = (start, look.is_new && run.has_ended_a_stage()) {
+        run.observe(lifecycle, view, seen.arrival, cx.now);
+        if let (Mark::Own(own, Some(_)), true) = (start, seen.is_new && run.has_ended_a_stage()) {
             run.start = Mark::Own(own, None);
         }
         note_reason(&mut run, lifecycle, view, ended.as_ref().map(|(outcome, _)| *outcome));
-        let (uid, slot) = (look.entry.uid(), look.entry.slot);
+        let (uid, slot) = (seen.entry.uid(), seen.entry.slot);
         let id = RunId::new(uid, &lifecycle.name, &occurrence);
-        let place = self.place(lifecycle, id, started, view, look, cx);
-        let children_key = lifecycle.children.as_ref().and_then(|children| children.key(look.object, Some(uid)));
-        let detail = if self.workload_attributes { workload(look, cx) } else { Detail::None };
+        let place = self.place(lifecycle, id, started, view, seen, cx);
+        let children_key = lifecycle.children.as_ref().and_then(|children| children.key(seen.object, Some(uid)));
+        let detail = if self.workload_attributes { workload(seen, cx) } else { Detail::None };
         let key = self.open.add(
             uid,
             Open {
@@ -192,9 +192,9 @@ impl LatencyProcessor {
                 id,
                 slot,
                 occurrence,
-                was_listed: look.arrival == Arrival::FirstList,
+                was_listed: seen.arrival == Arrival::FirstList,
                 place,
-                frame: Rc::default(),
+                bounds: Rc::default(),
                 children_key,
                 detail,
                 notes: Vec::new(),
@@ -203,7 +203,7 @@ impl LatencyProcessor {
             cx,
         );
         if let Some((outcome, reached)) = ended {
-            self.open.end(key, outcome, Mark::new(reached, look.arrival, cx.now), cx);
+            self.open.end(key, outcome, Mark::new(reached, seen.arrival, cx.now), cx);
         }
         true
     }
@@ -215,7 +215,7 @@ impl LatencyProcessor {
         id: RunId,
         start: Time,
         view: &View<'a>,
-        &Look { entry, arrival, .. }: &Look,
+        &Observation { entry, arrival, .. }: &Observation,
         cx: &Context,
     ) -> Place {
         let own_trace = Placement::root(id, None);
@@ -224,26 +224,26 @@ impl LatencyProcessor {
             |expression: &'a Option<_>| expression.as_ref().map(|it| text_of(it, &view.input)).unwrap_or_default();
         let occurrence = text(&join.occurrence);
         if let Some(key) = Some(text(&join.uid)).filter(|uid| !uid.is_empty()).map(|uid| Uid::new(&uid)) {
-            let otherwise = Otherwise::Place(Placement::below_root(RunId::new(key, &lifecycle.name, &occurrence)));
-            return Place::Seeking(Search { key, occurrence, start, otherwise });
+            let fallback = Fallback::Place(Placement::below_root(RunId::new(key, &lifecycle.name, &occurrence)));
+            return Place::Seeking(Search { key, occurrence, start, fallback });
         }
         let Some(key) = join.key(view.object, entry.owner().map(|owner| owner.uid)) else {
             return Place::Found(own_trace);
         };
         // Nothing but its parent can show that one which was found is really going on.
         if join.required && arrival == Arrival::FirstList {
-            return Place::Seeking(Search { key, occurrence, start, otherwise: Otherwise::Drop });
+            return Place::Seeking(Search { key, occurrence, start, fallback: Fallback::Drop });
         }
         let owner = entry.owner().filter(|_| join.labels.is_empty());
         let mut candidates = cx.table.coverage.scopes().filter(|scope| {
-            scope.identity.is_node() == entry.scope().identity.is_node()
+            scope.identity.writer.is_node() == entry.scope().identity.writer.is_node()
                 && owner.is_none_or(|owner| owner.kind == scope.kind.name)
         });
         let takes_children =
             |lifecycles: &Rc<[Rc<Lifecycle>]>| lifecycles.iter().any(|lifecycle| lifecycle.children.is_some());
         if candidates.any(|scope| self.lifecycles.get(&scope.id).is_none_or(takes_children)) {
-            let otherwise = if join.required { Otherwise::DropIfOwned } else { Otherwise::Place(own_trace) };
-            return Place::Seeking(Search { key, occurrence, start, otherwise });
+            let fallback = if join.required { Fallback::DropIfOwned } else { Fallback::Place(own_trace) };
+            return Place::Seeking(Search { key, occurrence, start, fallback });
         }
         let link =
             owner.and_then(|owner| Some(RunId::new(owner.uid, self.catalog.parent_name(&owner.kind)?, &occurrence)));
@@ -259,7 +259,7 @@ fn note_reason<'a>(run: &mut Run, lifecycle: &'a Lifecycle, view: &View<'a>, out
 }
 
 /// The topmost owner that is known.
-fn workload(Look { entry, object, .. }: &Look, cx: &Context) -> Detail {
+fn workload(Observation { entry, object, .. }: &Observation, cx: &Context) -> Detail {
     let owners =
         std::iter::successors(entry.owner(), |owner| cx.table.entry(cx.table.find_all(owner.uid).next()?).owner());
     let (kind, name) = owners

@@ -8,14 +8,14 @@ use serde::Deserialize;
 
 use super::milestone::{Milestone, MilestoneConfig, Moment};
 use super::parts::{Part, PartConfig};
+use crate::cel::{Expression, Template, Variables};
 use crate::model::fields::FieldSet;
 use crate::model::kind::KindPattern;
 use crate::model::object::Object;
 use crate::model::uid::Uid;
-use crate::support::cel::{Expression, Template, Variables};
-use crate::support::config::{Names, Ordered};
-use crate::support::units::GoDuration;
-use crate::support::yaml::{Error, Located};
+use crate::settings::units::GoDuration;
+use crate::settings::values::{Names, Ordered};
+use crate::settings::yaml::{Error, Located};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 
+use crate::cel::{Expression, Input, Variables};
 use crate::model::fields::FieldSet;
 use crate::model::object::Object;
 use crate::model::path::FieldPath;
 use crate::model::time::Time;
-use crate::support::cel::{Expression, Input, Variables};
-use crate::support::config::Names;
-use crate::support::yaml::{Error, Located};
+use crate::settings::values::Names;
+use crate::settings::yaml::{Error, Located};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 use catalog::Catalog;
 use durations::Durations;
-use follow::{Look, Occurrence};
+use follow::{Observation, Occurrence};
 use lifecycle::{Lifecycle, LifecycleConfig};
 use milestone::Moment;
 use open::{Open, OpenRuns};
@@ -30,16 +30,19 @@ use run::{Mark, Outcome};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::histogram::Bounds;
+use crate::cluster::change::Demand;
 use crate::model::kind::Kind;
-use crate::pipeline::board::Status;
+use crate::model::time::Time;
 use crate::pipeline::component::Setup;
-use crate::pipeline::processor::{Arrival, Context, Flow, Processor, Removal, Sighting};
-use crate::pipeline::table::{PerSlot, Slot};
-use crate::pipeline::watch::{Demand, ScopeId, Watch, WatchId};
-use crate::support::config::NameOr;
-use crate::support::units::{GoDuration, Interval};
-use crate::support::yaml::Located;
+use crate::pipeline::processor::{Arrival, Context, Flow, Processor, Removal, Update};
+use crate::pipeline::status::Status;
+use crate::pipeline::table::{PerSlot, Slot, Table};
+use crate::pipeline::watch::{ScopeId, Watch, WatchId};
+use crate::series::histogram::Bounds;
+use crate::series::pass::Pass;
+use crate::settings::units::{GoDuration, Interval};
+use crate::settings::values::NameOr;
+use crate::settings::yaml::Located;
 
 const DEFAULT_BUCKETS: [f64; 14] = [0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0, 900.0, 3600.0];
 const TEMPLATE_HASH: &str = "pod-template-hash";
@@ -122,7 +125,7 @@ impl Processor for LatencyProcessor {
         self.lifecycles.entry(watch.scope.id).or_insert_with(|| self.catalog.for_kind(&watch.scope.kind));
     }
 
-    fn applied(&mut self, &Sighting { ref entry, object, watch, arrival }: &Sighting, cx: &mut Context) -> Flow {
+    fn applied(&mut self, &Update { ref entry, object, watch, arrival }: &Update, cx: &mut Context) -> Flow {
         if watch.scope.kind.is_event()
             && let Some(note) = events::Note::of(object, arrival, cx.now)
         {
@@ -134,7 +137,7 @@ impl Processor for LatencyProcessor {
                 self.open.durations.count_object(entry, 1);
             }
             let enters_selector = is_new && watch.selective && arrival == Arrival::Live;
-            self.look(&Look { entry, object, arrival, enters_selector, is_new }, cx);
+            self.observe(&Observation { entry, object, arrival, enters_selector, is_new }, cx);
         }
         Flow::Pass
     }
@@ -144,7 +147,10 @@ impl Processor for LatencyProcessor {
             return;
         }
         if let Some(object) = object.filter(|_| deleted) {
-            self.look(&Look { entry, object, arrival: Arrival::Live, enters_selector: false, is_new: false }, cx);
+            self.observe(
+                &Observation { entry, object, arrival: Arrival::Live, enters_selector: false, is_new: false },
+                cx,
+            );
         }
         let ends_here = |open: &Open| open.run.lifecycle.end.includes(Moment::Removal);
         let runs: Vec<_> = self.open.of(entry.uid(), entry.slot).map(|(key, open)| (key, ends_here(open))).collect();
@@ -177,6 +183,10 @@ impl Processor for LatencyProcessor {
             self.status.recovered("max_open", "fewer than `max_open` lifecycles are going on again");
         }
         self.open.durations.export(cx);
+    }
+
+    fn read_series(&mut self, pass: &mut Pass, table: &Table, now: Time) {
+        self.open.durations.read_series(pass, &table.coverage, now);
     }
 
     fn flush(&mut self, cx: &mut Context) {

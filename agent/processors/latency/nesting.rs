@@ -11,8 +11,8 @@ const PRECISION: u64 = 1_000_000_000;
 
 /// The time that a run's span takes up.
 #[derive(Default)]
-pub struct Frame {
-    parent: OnceCell<Weak<Frame>>,
+pub struct SpanBounds {
+    parent: OnceCell<Weak<SpanBounds>>,
     /// Until its own span is sent, that of the spans below it.
     extent: Cell<Option<(u64, u64)>>,
     is_sent: Cell<bool>,
@@ -24,12 +24,12 @@ fn nudge(time: &mut u64, to: u64) {
     }
 }
 
-impl Frame {
-    pub fn put_in(&self, parent: &Rc<Frame>) {
+impl SpanBounds {
+    pub fn put_in(&self, parent: &Rc<SpanBounds>) {
         let _ = self.parent.set(Rc::downgrade(parent));
     }
 
-    fn ancestors(&self) -> impl Iterator<Item = Rc<Frame>> {
+    fn ancestors(&self) -> impl Iterator<Item = Rc<SpanBounds>> {
         std::iter::successors(self.parent.get().and_then(Weak::upgrade), |frame| frame.parent.get()?.upgrade())
     }
 
@@ -65,7 +65,7 @@ mod tests {
 
     /// Sends a grandparent, a parent and a child in this order, with times in milliseconds.
     fn send(order: [usize; 3], mut times: [(u64, u64); 3]) -> [(u64, u64); 3] {
-        let frames: [Rc<Frame>; 3] = Default::default();
+        let frames: [Rc<SpanBounds>; 3] = Default::default();
         frames[1].put_in(&frames[0]);
         frames[2].put_in(&frames[1]);
         for index in order {

@@ -10,10 +10,10 @@ use opentelemetry_proto::tonic::common::v1::KeyValue;
 use super::durations::{Detail, Durations};
 use super::events::Note;
 use super::ids::{RunId, SpanId};
-use super::nesting::Frame;
+use super::nesting::SpanBounds;
 use super::run::{Mark, Outcome, Run};
 use super::spans::{self, Finished};
-use super::traces::{Found, Otherwise, Parents, Placement, Search};
+use super::traces::{Fallback, Found, Parents, Placement, Search};
 use crate::model::attributes::text;
 use crate::model::time::Time;
 use crate::model::uid::Uid;
@@ -48,7 +48,7 @@ pub struct Open {
     /// It was going on when this instance began to watch.
     pub was_listed: bool,
     pub place: Place,
-    pub frame: Rc<Frame>,
+    pub bounds: Rc<SpanBounds>,
     /// By which children find it.
     pub children_key: Option<Uid>,
     pub detail: Detail,
@@ -116,7 +116,7 @@ impl OpenRuns {
         let (key, start) = ((uid, self.serial), open.start());
         self.early_notes.iter().filter(|note| note.about == uid).for_each(|note| note.add_to(&mut open.notes, start));
         if let Some(children_key) = open.children_key {
-            self.parents.open(children_key, open.id, &open.occurrence, start, open.frame.clone());
+            self.parents.open(children_key, open.id, &open.occurrence, start, open.bounds.clone());
         }
         self.timeouts.set(key, start + open.run.lifecycle.timeout);
         self.runs.insert(key, Box::new(open));
@@ -144,15 +144,15 @@ impl OpenRuns {
             Place::Found(placement) => *placement,
             Place::Seeking(search) => match self.parents.find(search) {
                 Found::Place(placement, parent) => {
-                    open.frame.put_in(&parent);
+                    open.bounds.put_in(&parent);
                     placement
                 }
-                Found::Nothing | Found::Soon if waited => match search.otherwise {
-                    Otherwise::Place(placement) => placement,
-                    Otherwise::DropIfOwned if table.find_all(search.key).next().is_none() => {
+                Found::Nothing | Found::Soon if waited => match search.fallback {
+                    Fallback::Place(placement) => placement,
+                    Fallback::DropIfOwned if table.find_all(search.key).next().is_none() => {
                         Placement::root(open.id, None)
                     }
-                    Otherwise::DropIfOwned | Otherwise::Drop => {
+                    Fallback::DropIfOwned | Fallback::Drop => {
                         self.abandon(key);
                         return true;
                     }
@@ -212,13 +212,13 @@ impl OpenRuns {
     /// Ends what has timed out. With `flush`, nothing that has ended waits any longer.
     pub fn tick(&mut self, flush: bool, cx: &mut Context) {
         let is_current = |key| self.runs.get(&key).is_none_or(|open| cx.table.entry(open.slot).is_current(cx.now));
-        for (deadline, key) in self.timeouts.take_due(cx.now, is_current) {
+        for (deadline, key) in self.timeouts.take_due(cx.now, cx.out, is_current) {
             self.end(key, Outcome::Timeout, Mark::Arrived(deadline), cx);
         }
         self.place_seekers(flush, cx);
         while !self.failures.is_empty() && self.cut_short(flush, cx) {}
         self.failures.retain(|_, failure| cx.now.since(failure.seen) < FAILURE_REMEMBERED);
-        for (_, key) in self.departures.take_due(if flush { cx.now + EVENT_WAIT } else { cx.now }, |_| true) {
+        for (_, key) in self.departures.take_due(if flush { cx.now + EVENT_WAIT } else { cx.now }, cx.out, |_| true) {
             self.emit(key, cx);
         }
         self.parents.expire(cx.now);
@@ -281,7 +281,7 @@ impl OpenRuns {
 
     fn emit(&mut self, key: Key, cx: &mut Context) {
         self.seeking.remove(&key);
-        let Some(Open { run, id, place: Place::Found(placement), frame, detail, notes, ended: Some(ended), .. }) =
+        let Some(Open { run, id, place: Place::Found(placement), bounds, detail, notes, ended: Some(ended), .. }) =
             self.runs.remove(&key).map(|open| *open)
         else {
             return;
@@ -298,12 +298,12 @@ impl OpenRuns {
             notes: &notes,
         };
         let (samples, mut spans) = finished.build();
-        frame.fit(&mut spans);
+        bounds.fit(&mut spans);
         for sample in samples.iter().filter(|_| !run.is_partial) {
             self.durations.record((&scope, &namespace), &run.lifecycle.name, &detail, sample, placement.trace, cx.now);
         }
         let wants_signpost = run.lifecycle.children.as_ref().is_some_and(|children| children.signpost);
-        if wants_signpost && cx.table.coverage.scopes().any(|scope| scope.identity.is_node()) {
+        if wants_signpost && cx.table.coverage.scopes().any(|scope| scope.identity.writer.is_node()) {
             let signpost =
                 spans.first().map(|total| spans::signpost(total, RunId::new(key.0, &run.lifecycle.name, "")));
             spans.extend(signpost);

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::events::Note;
 use super::milestone::{Milestone, MilestoneConfig};
 use super::run::Interval;
-use crate::support::cel::Variables;
-use crate::support::yaml::Error;
+use crate::cel::Variables;
+use crate::settings::yaml::Error;
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::lifecycle::{Lifecycle, Steps};
 use super::milestone::{Milestone, Moment, Reached, View};
+use crate::cel::Val;
 use crate::model::attributes::clip;
 use crate::model::time::Time;
 use crate::model::value::Text;
 use crate::pipeline::processor::Arrival;
-use crate::support::cel::Val;
 
 const MAX_STEPS: usize = 32;
 const MAX_REASON_BYTES: usize = 256;

@@ -15,7 +15,7 @@ use super::run::{Interval, Mark, Outcome, Run};
 use super::traces::Placement;
 use crate::model::attributes::{attribute, text};
 use crate::model::time::Time;
-use crate::support::units::GoDuration;
+use crate::settings::units::GoDuration;
 
 const STATUS_RESOLUTION: Duration = Duration::from_millis(500);
 

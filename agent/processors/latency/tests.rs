@@ -4,11 +4,12 @@ use std::time::Duration;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use serde_json::{Value, json};
 
+use crate::cluster::change::Change;
 use crate::model::attributes::find;
 use crate::model::kind::Kind;
-use crate::pipeline::identity::Identity;
 use crate::pipeline::testing::{Rig, at, build, stamp};
-use crate::pipeline::watch::{Change, Scope, Watch};
+use crate::pipeline::watch::{Scope, Watch};
+use crate::series::identity::Identity;
 
 const DURATION: &str = "kubevitals.lifecycle.duration";
 
@@ -166,7 +167,7 @@ fn a_rollout_is_one_trace_in_any_order_and_a_later_pod_has_its_own() {
 #[test]
 fn a_nodes_pod_links_to_a_span_that_the_leader_emits() {
     let rig = rig("");
-    let on_node = Scope::new(Kind::new("v1", "Pod"), Identity::node("n", Default::default(), None));
+    let on_node = Scope::new(Kind::new("v1", "Pod"), Identity::node("n"));
     let (pods, sets) =
         (rig.open(Watch::new(on_node, None, false, Duration::MAX), &[]), rig.watch("apps/v1", "ReplicaSet", &[]));
     rig.apply(&pods, &owned(pod("p", 0, &[0, 0, 0]), "ReplicaSet", "r"));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::ids::{RunId, SpanId, TraceId};
-use super::nesting::Frame;
+use super::nesting::SpanBounds;
 use crate::model::time::Time;
 use crate::model::uid::Uid;
 use crate::model::value::Text;
@@ -42,12 +42,12 @@ pub struct Search {
     /// Empty if the child does not know it.
     pub occurrence: Text,
     pub start: Time,
-    pub otherwise: Otherwise,
+    pub fallback: Fallback,
 }
 
 /// What becomes of a child that finds no parent.
 #[derive(Clone, Copy)]
-pub enum Otherwise {
+pub enum Fallback {
     Place(Placement),
     /// If its owner is known it is dropped, and else it starts a trace of its own.
     DropIfOwned,
@@ -62,11 +62,11 @@ struct Parent {
     end: Option<(Time, Time)>,
     /// `None` while it is still looking for a parent of its own.
     trace: Option<TraceId>,
-    frame: Rc<Frame>,
+    bounds: Rc<SpanBounds>,
 }
 
 pub enum Found {
-    Place(Placement, Rc<Frame>),
+    Place(Placement, Rc<SpanBounds>),
     /// The parent is there, but has no trace yet.
     Soon,
     Nothing,
@@ -76,14 +76,14 @@ pub enum Found {
 pub struct Parents(BTreeMap<Uid, Vec<Parent>>);
 
 impl Parents {
-    pub fn open(&mut self, key: Uid, id: RunId, occurrence: &str, start: Time, frame: Rc<Frame>) {
+    pub fn open(&mut self, key: Uid, id: RunId, occurrence: &str, start: Time, bounds: Rc<SpanBounds>) {
         self.0.entry(key).or_default().push(Parent {
             id,
             occurrence: occurrence.into(),
             start,
             end: None,
             trace: None,
-            frame,
+            bounds,
         });
     }
 
@@ -122,8 +122,8 @@ impl Parents {
             began_before && parent.end.is_none_or(|(end, _)| search.start <= end + AFTER_END)
         };
         match self.0.get(&search.key).into_iter().flatten().rfind(fits) {
-            Some(Parent { id, trace: Some(trace), frame, .. }) => {
-                Found::Place(Placement { trace: *trace, parent: Some(id.total_span()), link: None }, frame.clone())
+            Some(Parent { id, trace: Some(trace), bounds, .. }) => {
+                Found::Place(Placement { trace: *trace, parent: Some(id.total_span()), link: None }, bounds.clone())
             }
             Some(_) => Found::Soon,
             None => Found::Nothing,

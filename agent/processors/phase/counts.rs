@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::kinds::{PhaseId, Phases};
-use crate::model::counter::Counter;
 use crate::model::time::Time;
 use crate::pipeline::rows::{Line, Row};
-use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
+use crate::series::counter::Counter;
+use crate::series::groups::Series;
+use crate::series::metric::MetricInfo;
 
-const OBJECTS: MetricInfo = MetricInfo::new("kubevitals.phase.objects", "{object}", "Objects in a phase");
-const STUCK: MetricInfo =
-    MetricInfo::new("kubevitals.phase.stuck", "{object}", "Objects that have been unsettled for too long");
-const OLDEST_AGE: MetricInfo =
-    MetricInfo::new("kubevitals.phase.oldest_age", "s", "The longest time that an object has been in a phase");
-const TRANSITIONS: MetricInfo = MetricInfo::new("kubevitals.phase.transitions", "{transition}", "Changes of phase");
+static OBJECTS: MetricInfo = MetricInfo::gauge("kubevitals.phase.objects", "{object}", "Objects in a phase");
+static STUCK: MetricInfo =
+    MetricInfo::gauge("kubevitals.phase.stuck", "{object}", "Objects that have been unsettled for too long");
+static OLDEST_AGE: MetricInfo =
+    MetricInfo::gauge("kubevitals.phase.oldest_age", "s", "The longest time that an object has been in a phase");
+static TRANSITIONS: MetricInfo =
+    MetricInfo::counter("kubevitals.phase.transitions", "{transition}", "Changes of phase");
+pub static METRICS: [&MetricInfo; 4] = [&OBJECTS, &STUCK, &OLDEST_AGE, &TRANSITIONS];
 
 /// All that is kept per object.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,32 +79,29 @@ impl Counts {
     }
 }
 
-pub fn write(line: Line<Counts>, phases: &Phases, now: Time, writer: &mut SnapshotWriter) {
-    let Line { scope, namespace, row, fill_zeros, end_unused } = line;
+pub fn write(Line { row, fill_zeros, end_unused, .. }: Line<Counts>, phases: &Phases, now: Time, series: &mut Series) {
     for phase in phases.all() {
         let cell = row.cells.iter().find(|(other, _)| *other == phase).map(|(_, cell)| cell);
-        let attributes = || scope.attributes(namespace, &[("phase", phases.name(phase))]);
+        let own = &[("phase", phases.name(phase))];
         let is_reported = phases.exist() && (cell.is_some() || (fill_zeros && phases.is_known(phase)));
+        let stuck = cell.and_then(|cell| cell.stuck).or((is_reported && phases.is_unsettled(phase)).then_some(0));
         if is_reported {
-            writer.gauge(&scope.identity, &OBJECTS, attributes(), cell.map_or(0, |cell| cell.objects.into()));
+            series.gauge(&OBJECTS, own, cell.map_or(0, |cell| i64::from(cell.objects)));
         } else if end_unused && phases.is_known(phase) {
-            writer.end_gauge(&scope.identity, &OBJECTS, attributes());
+            series.end(&OBJECTS, own);
             if phases.is_unsettled(phase) {
-                writer.end_gauge(&scope.identity, &STUCK, attributes());
+                series.end(&STUCK, own);
             }
         }
-        if let Some(stuck) =
-            cell.and_then(|cell| cell.stuck).or((is_reported && phases.is_unsettled(phase)).then_some(0))
-        {
-            writer.gauge(&scope.identity, &STUCK, attributes(), stuck.into());
+        if let Some(stuck) = stuck {
+            series.gauge(&STUCK, own, i64::from(stuck));
         }
         if let Some(cell) = cell.filter(|_| is_reported) {
             let age = cell.entered.first_key_value().map_or(0, |(oldest, _)| now.seconds().saturating_sub(*oldest));
-            writer.fractional_gauge(&scope.identity, &OLDEST_AGE, attributes(), age.into());
+            series.gauge(&OLDEST_AGE, own, f64::from(age));
         }
     }
     for ((from, to), counter) in &mut row.transitions {
-        let attributes = scope.attributes(namespace, &[("from", phases.name(*from)), ("to", phases.name(*to))]);
-        writer.counter(&scope.identity, &TRANSITIONS, attributes, counter);
+        series.counter(&TRANSITIONS, &[("from", phases.name(*from)), ("to", phases.name(*to))], counter);
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::cel::{Expression, Input, Template, Variables};
 use crate::model::attributes::{MAX_TEXT_BYTES, clip};
 use crate::model::fields::FieldSet;
 use crate::model::kind::{Kind, KindPattern};
@@ -12,10 +13,9 @@ use crate::model::object::Object;
 use crate::model::path::FieldPath;
 use crate::model::time::Time;
 use crate::model::value::{Text, Value};
-use crate::support::cel::{Expression, Input, Template, Variables};
-use crate::support::config::Names;
-use crate::support::units::GoDuration;
-use crate::support::yaml::{Error, Located};
+use crate::settings::units::GoDuration;
+use crate::settings::values::Names;
+use crate::settings::yaml::{Error, Located};
 
 const UNSETTLED: [&str; 8] =
     ["Pending", "Unknown", "Lost", "Scheduling", "Initializing", "Unavailable", "Terminating", "Deleting"];

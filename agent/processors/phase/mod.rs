@@ -15,20 +15,22 @@ use named::{MetricConfig, NamedMetric};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::cluster::change::Demand;
 use crate::model::kind::Kind;
 use crate::model::time::Time;
 use crate::model::value::Text;
 use crate::pipeline::component::Setup;
-use crate::pipeline::output::Happening;
-use crate::pipeline::processor::{Arrival, Context, Facts, Flow, Processor, Removal, Sighting};
+use crate::pipeline::output::LogEvent;
+use crate::pipeline::processor::{Arrival, Context, Facts, Flow, Processor, Removal, Update};
 use crate::pipeline::rows::Rows;
-use crate::pipeline::snapshot::SnapshotWriter;
-use crate::pipeline::table::{Entry, PerSlot, Slot};
+use crate::pipeline::table::{Entry, PerSlot, Slot, Table};
 use crate::pipeline::timers::Timers;
-use crate::pipeline::watch::{Demand, ScopeId, Watch, WatchId};
-use crate::support::units::{GoDuration, Interval};
-use crate::support::yaml::Located;
-use crate::support::{embedded, yaml};
+use crate::pipeline::watch::{ScopeId, Watch, WatchId};
+use crate::series::pass::Pass;
+use crate::settings::embedded;
+use crate::settings::units::{GoDuration, Interval};
+use crate::settings::yaml;
+use crate::settings::yaml::Located;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -72,7 +74,6 @@ struct PhaseProcessor {
     waiting: BTreeMap<Slot, Waiting>,
     stuck_at: Timers<Slot>,
     rows: Rows<Counts>,
-    writer: SnapshotWriter,
 }
 
 pub fn build(config: Config, _: &Setup) -> anyhow::Result<Box<dyn Processor>> {
@@ -96,7 +97,6 @@ pub fn build(config: Config, _: &Setup) -> anyhow::Result<Box<dyn Processor>> {
         waiting: BTreeMap::new(),
         stuck_at: Timers::default(),
         rows: Rows::default(),
-        writer: SnapshotWriter::default(),
     }))
 }
 
@@ -133,7 +133,7 @@ impl PhaseProcessor {
         let body = format!("{entry} is no longer stuck in {phase}: {outcome}");
         cx.out.log(
             entry,
-            Happening {
+            LogEvent {
                 name: "kubevitals.phase.unstuck",
                 time: cx.now,
                 is_bad: false,
@@ -152,7 +152,7 @@ impl PhaseProcessor {
             if waiting.what_for.is_empty() { String::new() } else { format!(", waiting for {}", waiting.what_for) };
         let body = format!("{entry} has been stuck in {phase} for {age}{detail}");
         let attributes = &[("phase", phase), ("waiting_for", &waiting.what_for)];
-        cx.out.log(entry, Happening { name: "kubevitals.phase.stuck", time: cx.now, is_bad: true, body, attributes });
+        cx.out.log(entry, LogEvent { name: "kubevitals.phase.stuck", time: cx.now, is_bad: true, body, attributes });
     }
 }
 
@@ -168,16 +168,16 @@ impl Processor for PhaseProcessor {
             .or_insert_with(|| Phases::new(&watch.scope.kind, &self.settings, self.stuck_after));
     }
 
-    fn applied(&mut self, sighting: &Sighting, cx: &mut Context) -> Flow {
-        let Sighting { entry, object, .. } = sighting;
-        let Some(phases) = self.kinds.get_mut(&sighting.watch.scope.id) else { return Flow::Pass };
+    fn applied(&mut self, update: &Update, cx: &mut Context) -> Flow {
+        let Update { entry, object, .. } = update;
+        let Some(phases) = self.kinds.get_mut(&update.watch.scope.id) else { return Flow::Pass };
         let had_phases = phases.exist();
         let (found, old) = (phases.read(object), self.states.get(entry.slot).copied());
         let (phase, stayed) = (found.unwrap_or(UNKNOWN), old.filter(|old| old.phase == found.unwrap_or(UNKNOWN)));
         let entered = match (stayed, old) {
             (Some(old), _) => Time::from_seconds(old.since),
             // A change that a relist finds happened during the outage, but not before the phase it ended began.
-            (_, Some(old)) if sighting.arrival != Arrival::Live => {
+            (_, Some(old)) if update.arrival != Arrival::Live => {
                 phases.entered(found, object).filter(|time| time.seconds() > old.since).unwrap_or(cx.now).min(cx.now)
             }
             (_, Some(_)) => cx.now,
@@ -206,7 +206,7 @@ impl Processor for PhaseProcessor {
             Some(deadline) => self.stuck_at.set(entry.slot, deadline),
             None => self.stuck_at.cancel(entry.slot),
         }
-        self.named.iter_mut().for_each(|metric| metric.apply(sighting, phase, phases));
+        self.named.iter_mut().for_each(|metric| metric.apply(update, phase, phases));
         if let Some(old) = was_stuck.filter(|_| !stuck) {
             let outcome = format!("it is now {}", phases.name(phase));
             self.log_unstuck(entry, old, &outcome, cx);
@@ -217,7 +217,7 @@ impl Processor for PhaseProcessor {
             cx.now,
         );
         if gained_phases {
-            self.await_first_phases(sighting.watch.scope.id, cx);
+            self.await_first_phases(update.watch.scope.id, cx);
         }
         Flow::Pass
     }
@@ -237,7 +237,7 @@ impl Processor for PhaseProcessor {
     }
 
     fn tick(&mut self, cx: &mut Context) {
-        for (deadline, slot) in self.stuck_at.take_due(cx.now, |slot| cx.table.entry(slot).is_current(cx.now)) {
+        for (deadline, slot) in self.stuck_at.take_due(cx.now, cx.out, |slot| cx.table.entry(slot).is_current(cx.now)) {
             let entry = cx.table.entry(slot);
             // Phases that were seen since may show that Failed is an end for this kind.
             let still_waits = |state: &&State| {
@@ -256,15 +256,17 @@ impl Processor for PhaseProcessor {
     }
 
     fn export(&mut self, cx: &mut Context) {
-        let Self { kinds, rows, writer, named, .. } = self;
-        writer.begin(cx.now);
-        rows.report(&cx.table.coverage, cx.now, |line| {
-            if let Some(phases) = kinds.get(&line.scope.id) {
-                counts::write(line, phases, cx.now, writer);
+        self.rows.export(&cx.table.coverage, cx.now, |_| {});
+        self.named.iter_mut().for_each(|metric| metric.export(&self.kinds, cx));
+    }
+
+    fn read_series(&mut self, pass: &mut Pass, table: &Table, now: Time) {
+        self.rows.read(pass, &counts::METRICS, (&table.coverage, now), |line, series| {
+            if let Some(phases) = self.kinds.get(&line.scope.id) {
+                counts::write(line, phases, now, series);
             }
         });
-        named.iter_mut().for_each(|metric| metric.write(kinds, cx, writer));
-        writer.finish().into_iter().for_each(|telemetry| cx.out.emit(telemetry));
+        self.named.iter_mut().for_each(|metric| metric.series.read(pass));
     }
 
     fn describe<'a>(&'a self, entry: &Entry, facts: &mut Facts<'a>) {

@@ -1,27 +1,28 @@
 //! Count metrics that users define, with attributes of their own.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::kinds::{PhaseId, Phases, any};
-use crate::model::attributes::{MAX_TEXT_BYTES, clip, overflow, text};
+use crate::model::attributes::{MAX_TEXT_BYTES, clip};
 use crate::model::fields::FieldSet;
 use crate::model::kind::{Kind, KindPattern};
 use crate::model::path::FieldPath;
 use crate::model::pool::{Pool, PoolId};
 use crate::model::time::Time;
 use crate::model::value::Text;
-use crate::pipeline::identity::Identity;
-use crate::pipeline::processor::{Context, Sighting};
+use crate::pipeline::processor::{Context, Update};
 use crate::pipeline::rows::LINGER;
-use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
 use crate::pipeline::table::{PerSlot, Slot};
 use crate::pipeline::watch::ScopeId;
-use crate::support::config::{NameOr, Names, Ordered};
-use crate::support::yaml::{Error, Located};
+use crate::series::cap::Cap;
+use crate::series::gauges::Gauges;
+use crate::series::key::{Key, OVERFLOW};
+use crate::series::metric::MetricInfo;
+use crate::settings::values::{NameOr, Names, Ordered};
+use crate::settings::yaml::{Error, Located};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -89,9 +90,9 @@ impl Attribute {
         self.of.as_ref().is_none_or(|of| *of == kind.name)
     }
 
-    fn read(&self, sighting: &Sighting) -> Option<Text> {
-        let source = self.source.as_ref().filter(|_| self.is_read_from(&sighting.watch.scope.kind))?;
-        let found = source.read(sighting.object.root()).scalar_text();
+    fn read(&self, update: &Update) -> Option<Text> {
+        let source = self.source.as_ref().filter(|_| self.is_read_from(&update.watch.scope.kind))?;
+        let found = source.read(update.object.root()).scalar_text();
         (!found.is_empty()).then(|| clip(&found, MAX_TEXT_BYTES).into())
     }
 
@@ -106,16 +107,16 @@ type Group = (ScopeId, Option<Vec<Text>>);
 
 #[derive(Default)]
 struct Tally {
-    by_phase: BTreeMap<PhaseId, u64>,
+    by_phase: BTreeMap<PhaseId, i64>,
     emptied: Option<Time>,
 }
 
 pub struct NamedMetric {
-    info: MetricInfo,
+    pub series: Gauges,
     patterns: Vec<KindPattern>,
     attributes: Vec<Attribute>,
     by_phase: bool,
-    max_series: usize,
+    cap: Cap,
     groups: Pool<Group>,
     /// Holds one use of each group, until it has been empty for a while.
     tallies: HashMap<PoolId, Tally>,
@@ -158,13 +159,13 @@ impl NamedMetric {
         }
         let patterns = config.kind.kind_patterns(&config.api_version).map_err(|message| config.error(message))?;
         let MetricConfig { name, description, by_phase, max_series, .. } = config.value;
-        let info = MetricInfo { name: name.into(), unit: "".into(), description: description.into() };
+        let info = MetricInfo { name: name.into(), description: description.into(), ..MetricInfo::gauge("", "", "") };
         Ok(Self {
-            info,
+            series: Gauges::new(info),
             patterns,
             attributes,
             by_phase,
-            max_series,
+            cap: Cap::new(max_series),
             groups: Pool::default(),
             tallies: HashMap::new(),
             members: PerSlot::default(),
@@ -172,7 +173,7 @@ impl NamedMetric {
     }
 
     pub fn name(&self) -> &str {
-        &self.info.name
+        &self.series.info.name
     }
 
     fn counts(&self, kind: &Kind) -> bool {
@@ -187,24 +188,26 @@ impl NamedMetric {
             .for_each(|source| source.select(fields));
     }
 
-    pub fn apply(&mut self, sighting: &Sighting, phase: PhaseId, phases: &Phases) {
-        let scope = &sighting.watch.scope;
+    pub fn apply(&mut self, update: &Update, phase: PhaseId, phases: &Phases) {
+        let scope = &update.watch.scope;
         for attribute in self.attributes.iter_mut().filter(|attribute| attribute.of.is_some()) {
-            attribute.learned = attribute.read(sighting).or(attribute.learned.take());
+            attribute.learned = attribute.read(update).or(attribute.learned.take());
         }
         if !self.counts(&scope.kind) {
             return;
         }
-        let value = |attribute: &Attribute| attribute.read(sighting).unwrap_or_default();
+        let value = |attribute: &Attribute| attribute.read(update).unwrap_or_default();
         let mut group = (scope.id, Some(self.attributes.iter().map(value).collect()));
         let series_per_group = if self.by_phase { phases.known().count().max(1) } else { 1 };
         let admitted = self.groups.len() - usize::from(self.groups.find(&(scope.id, None)).is_some());
-        if admitted > 0 && (admitted + 1) * series_per_group > self.max_series && self.groups.find(&group).is_none() {
+        // Each group has a series per phase, and a kind's phases become known one by one.
+        self.cap.recount(admitted * series_per_group);
+        if admitted > 0 && self.groups.find(&group).is_none() && !self.cap.admit(series_per_group) {
             group.1 = None;
         }
         let id = self.groups.find(&group).unwrap_or_else(|| self.groups.acquire(group));
-        self.remove(sighting.entry.slot);
-        self.members.insert(sighting.entry.slot, (id, phase));
+        self.remove(update.entry.slot);
+        self.members.insert(update.entry.slot, (id, phase));
         let tally = self.tallies.entry(id).or_default();
         *tally.by_phase.entry(phase).or_default() += 1;
         tally.emptied = None;
@@ -216,7 +219,8 @@ impl NamedMetric {
         }
     }
 
-    pub fn write(&mut self, kinds: &BTreeMap<ScopeId, Phases>, cx: &Context, writer: &mut SnapshotWriter) {
+    pub fn export(&mut self, kinds: &BTreeMap<ScopeId, Phases>, cx: &Context) {
+        self.series.clear();
         let coverage = &cx.table.coverage;
         self.tallies.retain(|id, tally| {
             let is_empty = tally.by_phase.values().all(|count| *count == 0);
@@ -238,12 +242,9 @@ impl NamedMetric {
         // Kinds that share a metric share its series, so all of them must be visible.
         let scopes: Vec<_> = coverage.scopes().filter(|scope| self.counts(&scope.kind)).collect();
         let is_visible = |identity| {
-            scopes
-                .iter()
-                .all(|scope| !Arc::ptr_eq(&scope.identity, identity) || coverage.is_visible(scope.id, "", cx.now))
+            scopes.iter().all(|scope| !scope.identity.is(identity) || coverage.is_visible(scope.id, "", cx.now))
         };
         let (defaults, empty) = (Some(vec![Text::default(); self.attributes.len()]), Tally::default());
-        let mut series: BTreeMap<_, (&Arc<Identity>, u64)> = BTreeMap::new();
         for (scope, phases) in scopes
             .iter()
             .filter(|scope| is_visible(&scope.identity))
@@ -258,30 +259,19 @@ impl NamedMetric {
                 groups.push((&defaults, &empty));
             }
             for (values, tally) in groups {
-                let values: Option<Vec<_>> =
-                    values.as_ref().map(|own| self.attributes.iter().zip(own).map(|(it, own)| it.value(own)).collect());
+                let pairs: Vec<_> = match values {
+                    Some(own) => {
+                        self.attributes.iter().zip(own).map(|(it, own)| (&*it.name, &**it.value(own))).collect()
+                    }
+                    None => vec![OVERFLOW],
+                };
                 let zeros =
                     phases.all().filter(|phase| phases.is_known(*phase) || !phases.exist()).map(|phase| (phase, 0));
                 for (phase, count) in zeros.chain(tally.by_phase.iter().map(|(phase, count)| (*phase, *count))) {
-                    let phase = (self.by_phase && phases.exist()).then(|| phases.name(phase));
-                    series
-                        .entry((scope.identity.instance(), values.clone(), phase))
-                        .or_insert((&scope.identity, 0))
-                        .1 += count;
+                    let phase = (self.by_phase && phases.exist()).then(|| ("phase", phases.name(phase)));
+                    *self.series.value(&scope.identity, Key::new(pairs.iter().copied().chain(phase)), 0) += count;
                 }
             }
-        }
-        for ((_, values, phase), (identity, count)) in series {
-            let mut attributes = match values {
-                Some(values) => {
-                    self.attributes.iter().zip(values).map(|(attribute, value)| text(&attribute.name, value)).collect()
-                }
-                None => {
-                    vec![overflow()]
-                }
-            };
-            attributes.extend(phase.map(|phase| text("phase", phase)));
-            writer.gauge(identity, &self.info, attributes, count);
         }
     }
 }

@@ -1,9 +1,10 @@
 use serde_json::{Value, json};
 
+use crate::cluster::change::Change;
 use crate::model::kind::Kind;
-use crate::pipeline::identity::Identity;
 use crate::pipeline::testing::{Rig, at, build, stamp};
-use crate::pipeline::watch::{Change, Scope, Watch};
+use crate::pipeline::watch::{Scope, Watch};
+use crate::series::identity::Identity;
 
 const OBJECTS: &str = "kubevitals.phase.objects";
 const STUCK: &str = "kubevitals.phase.stuck";
@@ -141,13 +142,13 @@ fn a_gated_pod_starts_to_wait_when_its_gates_are_gone() {
 #[test]
 fn a_nodes_new_agent_ends_the_counts_that_the_last_one_left() {
     let run = |phase| {
-        let (rig, scope) = (rig(""), Scope::new(Kind::new("v1", "Pod"), Identity::node("n", Default::default(), None)));
+        let (rig, scope) = (rig(""), Scope::new(Kind::new("v1", "Pod"), Identity::node("n")));
         rig.open(Watch::new(scope, None, false, std::time::Duration::MAX), &[object("1", phase)]);
         rig
     };
     let (old, new) = (run("Pending"), run("Running"));
     assert_eq!(old.sum(OBJECTS, &["phase=Pending"]), Some(1.0));
-    new.exported.0.replace(old.exported.0.take());
+    new.exported.batches.replace(old.exported.batches.take());
     assert_eq!(
         (new.sum(OBJECTS, &[]), new.sum(OBJECTS, &["k8s.namespace.name=a", "phase=Pending"])),
         (Some(1.0), None)

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::support::config::NameOr;
-use crate::support::units::Interval;
-use crate::support::yaml::Located;
+use crate::cluster::selection::ResourceConfig;
+use crate::settings::units::Interval;
+use crate::settings::values::NameOr;
+use crate::settings::yaml::Located;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -50,31 +51,6 @@ impl Default for Config {
             stand_in: None,
         }
     }
-}
-
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ResourceConfig {
-    /// A name such as `deploy`, `deployments.apps` or `deployments.v1.apps`, or a glob such as `*.fluxcd.io`.
-    pub name: Option<String>,
-    /// With `version`, `plural` and `kind`, names a resource without discovery. Empty for the core group.
-    pub group: Option<String>,
-    /// The API version, without the group.
-    pub version: Option<String>,
-    /// The resource's name in API paths.
-    pub plural: Option<String>,
-    /// The kind of its objects.
-    pub kind: Option<String>,
-    /// kcp's identity hash of the APIExport that serves it. If given but empty, it is read from the shard under `/clusters/*`.
-    pub identity_hash: Option<String>,
-    /// Only these namespaces, each with a watch of its own. By default all of them.
-    pub namespaces: Vec<String>,
-    /// A label selector, which the API server applies.
-    pub label_selector: String,
-    /// A field selector, which the API server applies.
-    pub field_selector: String,
-    /// Whether the cluster may lack this resource without a warning or a `kubevitals.watch.up` of 0.
-    pub optional: bool,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -128,13 +104,13 @@ pub struct StandInConfig {
     pub max_nodes: usize,
     /// How long a node may be without a ready agent first, so that a restart causes no handover.
     #[serde(default = "default_delay")]
-    pub delay: crate::support::units::GoDuration,
+    pub delay: crate::settings::units::GoDuration,
 }
 
 fn default_max_nodes() -> usize {
     50
 }
 
-fn default_delay() -> crate::support::units::GoDuration {
-    crate::support::units::GoDuration::seconds(10)
+fn default_delay() -> crate::settings::units::GoDuration {
+    crate::settings::units::GoDuration::seconds(10)
 }

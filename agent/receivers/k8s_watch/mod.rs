@@ -1,52 +1,46 @@
 //! The `k8s_watch` receiver: lists and watches any resources of a Kubernetes-style API.
 
-mod api;
+mod candidate;
 mod config;
-mod discovery;
-mod election;
-mod feed;
-mod kcp;
-mod mirror;
-mod once;
+mod forwarder;
 mod overlap;
 mod permissions;
-mod resource;
 mod stand_in;
-mod target;
 mod tracker;
 mod watch_set;
-mod watcher;
-mod wire;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use api::{Api, Connection};
 use async_trait::async_trait;
+use candidate::Candidate;
 use config::{Config, LeaderElectionConfig, StandInConfig};
-use election::Election;
 use futures::future::OptionFuture;
-pub use once::{Query, list_once};
 #[cfg(test)]
 pub use overlap::Overlap;
-use resource::{Naming, Resource, Selection, check_name};
 use stand_in::StandIn;
 use tracker::Tracker;
 use watch_set::{Share, Shared, WatchSet};
 
+use crate::cluster::api::Api;
+use crate::cluster::election::{self, Election};
+use crate::cluster::resource::{Resource, check_name};
+use crate::cluster::selection::{Naming, Selection};
+use crate::cluster::tenure::Tenure;
+use crate::cluster::{Connection, discovery};
+use crate::net::hostname;
 use crate::pipeline::component::{Objects, Permission, Receiver, Setup};
 use crate::pipeline::consumer::Consumer;
-use crate::pipeline::identity::{ClusterUid, Identity, Tenure};
-use crate::support::config::NameOr;
-use crate::support::yaml::{Error, Located};
+use crate::series::identity::Identity;
+use crate::series::writer::ClusterUid;
+use crate::series::writer::Role;
+use crate::settings::values::NameOr;
+use crate::settings::yaml::{Error, Located};
 
 struct K8sWatch {
     shared: Rc<Shared>,
-    /// The node's, or else the host's.
-    own_identity: Arc<Identity>,
-    /// Ends while the leader stands in for this node.
-    own_tenure: Tenure,
+    /// The node's, or else the host's. Its tenure ends while the leader stands in for this node.
+    own_identity: Identity,
     node: Option<String>,
     election: Option<Election>,
     stand_in: Option<StandInConfig>,
@@ -59,41 +53,31 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Receiver>> 
         path_prefix.starts_with('/') && path_prefix.parse::<http::Uri>().is_ok_and(|uri| uri.path() == path_prefix);
     anyhow::ensure!(path_prefix.is_empty() || is_path, "path_prefix must be a path such as /clusters/*");
     let connection = connection(config.kubeconfig.as_deref(), config.context.as_deref(), setup);
-    let selections = selections(&config, &path_prefix)?;
+    let connection = Connection { path_prefix, ..connection };
+    let selections = selections(&config, &connection)?;
     let node = node(&config, &selections)?;
     let (tracker, cluster) = (Tracker::new(setup.status.clone()), ClusterUid::default());
     setup.status.report().node.clone_from(&node);
 
-    let election = config
-        .leader_election
-        .as_ref()
-        .map(|election| build_election(election, &connection, &tracker, setup))
-        .transpose()?;
+    let election =
+        config.leader_election.as_ref().map(|election| build_election(election, &connection, setup)).transpose()?;
     let stand_in = config.stand_in.map(|stand_in| match (&node, &election) {
         _ if stand_in.agent_selector.trim().is_empty() => Err(stand_in.error("`agent_selector` is empty")),
         (Some(_), Some(election)) => {
-            let namespace = stand_in.agent_namespace.as_ref().unwrap_or(&election.config().lease_namespace).clone();
+            let namespace = stand_in.agent_namespace.as_ref().unwrap_or(&election.settings().namespace).clone();
             check_name("namespace", &namespace).map_err(|message| stand_in.error(message))?;
             Ok(StandInConfig { agent_namespace: Some(namespace), ..stand_in.value })
         }
         _ => Err(stand_in.error("`stand_in` needs `node` and `leader_election`")),
     });
-    let own_tenure = Tenure::unlimited();
     let own_identity = match &node {
-        Some(node) => Identity::node(node, cluster.clone(), Some(own_tenure.clone())),
+        Some(node) => Identity::new(Role::Node, node, cluster.clone(), Tenure::unlimited()),
         None => Identity::host(setup.name(), cluster.clone()),
     };
-    let shared = Shared {
-        api: Api::new(Connection { path_prefix, ..connection }),
-        selections,
-        stale_after: config.stale_after.0,
-        tracker,
-        cluster,
-    };
+    let shared = Shared { api: Api::new(connection), selections, stale_after: config.stale_after.0, tracker, cluster };
     Ok(Rc::new(K8sWatch {
         shared: Rc::new(shared),
         own_identity,
-        own_tenure,
         node,
         election,
         stand_in: stand_in.transpose()?,
@@ -111,7 +95,7 @@ fn connection(kubeconfig: Option<&std::path::Path>, context: Option<&str>, setup
     }
 }
 
-fn selections(config: &Config, path_prefix: &str) -> Result<Vec<Selection>, Error> {
+fn selections(config: &Config, connection: &Connection) -> Result<Vec<Selection>, Error> {
     let Some(entries) = &config.resources else {
         let by_name = |resource: Resource| Selection {
             naming: Naming::Name(resource.to_string()),
@@ -126,7 +110,7 @@ fn selections(config: &Config, path_prefix: &str) -> Result<Vec<Selection>, Erro
         if let (NameOr::Full(full), Naming::Full(resource)) = (&entry.value, &mut selection.naming)
             && full.identity_hash.is_some()
         {
-            if !kcp::spans_logical_clusters(path_prefix) {
+            if !connection.spans_logical_clusters() {
                 resource.identity_hash.clear();
             } else {
                 selection.lacks_identity = resource.identity_hash.is_empty();
@@ -159,7 +143,6 @@ fn node(config: &Config, selections: &[Selection]) -> Result<Option<String>, Err
 fn build_election(
     config: &Located<LeaderElectionConfig>,
     default: &Connection,
-    tracker: &Rc<Tracker>,
     setup: &Setup,
 ) -> Result<Election, Error> {
     check_name("Lease name", &config.lease_name)
@@ -172,19 +155,29 @@ fn build_election(
     let context = own.context.or(default.context.clone().filter(|_| own.kubeconfig.is_none()));
     let kubeconfig = own.kubeconfig.or(default.kubeconfig.clone());
     let api = Api::new(Connection { kubeconfig, context, in_cluster: config.in_cluster, path_prefix: String::new() });
-    Ok(Election::new(api, config.value.clone(), tracker.clone()))
+    let named = config.identity.clone().filter(|identity| !identity.is_empty());
+    let settings = election::Settings {
+        namespace: config.lease_namespace.clone(),
+        name: config.lease_name.clone(),
+        holder: named.unwrap_or_else(|| format!("{}_{:08x}", hostname(), fastrand::u32(..))),
+        lease_duration: config.lease_duration.0,
+        renew_deadline: config.renew_deadline.0,
+        retry_period: config.retry_period.0,
+    };
+    setup.status.report().leader = Some(false);
+    Ok(Election::new(api, settings))
 }
 
 impl K8sWatch {
     /// Never returns.
     async fn lead_in_turn(&self, election: &Election, consumer: &Consumer) {
-        let mut hold = Some(self.shared.tracker.hold_readiness());
+        let candidate = Candidate::new(election, &self.shared.tracker, &self.own_identity);
         loop {
-            let tenure = election.acquire(&self.own_identity, &mut hold).await;
-            let leader = Identity::leader(election.lease(), self.shared.cluster.clone(), tenure.clone());
+            let tenure = candidate.acquire().await;
+            let leader = Identity::new(Role::Cluster, &election.lease(), self.shared.cluster.clone(), tenure.clone());
             let share = if self.node.is_some() { Share::Rest } else { Share::Everything };
             let watches = WatchSet::new(self.shared.clone(), consumer.clone(), leader.clone(), share);
-            hold = None;
+            candidate.release_readiness();
             let stand_in = self.stand_in.as_ref().zip(self.node.as_deref());
             let stand_in = stand_in.map(|(config, own_node)| StandIn {
                 shared: &self.shared,
@@ -192,10 +185,9 @@ impl K8sWatch {
                 config,
                 own_node,
                 leader: &leader,
-                tenure: &tenure,
             });
             tokio::select! {
-                () = election.keep(&tenure, &self.own_identity) => {}
+                () = candidate.keep(&tenure) => {}
                 () = watches.run() => {}
                 Some(()) = OptionFuture::from(stand_in.as_ref().map(StandIn::run)) => {}
             }
@@ -216,7 +208,7 @@ impl Receiver for K8sWatch {
 
     fn permissions(&self) -> anyhow::Result<Vec<Permission>> {
         let mut all = permissions::for_selections(&self.shared.selections, self.discovered.get().map(Vec::as_slice))?;
-        all.extend(self.election.iter().flat_map(|election| permissions::for_election(election.config())));
+        all.extend(self.election.iter().flat_map(|election| permissions::for_election(election.settings())));
         all.extend(self.stand_in.iter().flat_map(permissions::for_stand_in));
         Ok(all)
     }
@@ -233,10 +225,8 @@ impl Receiver for K8sWatch {
         let own = own_share
             .map(|share| WatchSet::new(self.shared.clone(), consumer.clone(), self.own_identity.clone(), share).run());
         let leading = self.election.as_ref().map(|election| self.lead_in_turn(election, &consumer));
-        let giving_way = self
-            .stand_in
-            .as_ref()
-            .map(|config| stand_in::give_way(&self.shared, config, &self.own_identity, &self.own_tenure));
+        let giving_way =
+            self.stand_in.as_ref().map(|config| stand_in::give_way(&self.shared, config, &self.own_identity));
         tokio::select! {
             biased;
             () = consumer.stopping().cancelled() => {}

@@ -1,7 +1,9 @@
 //! The least RBAC that a receiver's settings need.
 
-use super::config::{LeaderElectionConfig, StandInConfig};
-use super::resource::{Naming, Resource, Selection};
+use super::config::StandInConfig;
+use crate::cluster::election;
+use crate::cluster::resource::Resource;
+use crate::cluster::selection::{Naming, Selection};
 use crate::pipeline::component::Permission;
 
 const READ: &[&str] = &["list", "watch"];
@@ -79,10 +81,10 @@ fn resolve(selection: &Selection) -> anyhow::Result<Vec<Resource>> {
     }
 }
 
-pub fn for_election(config: &LeaderElectionConfig) -> [Permission; 2] {
-    let lease = |name, verbs| permission(Some(&config.lease_namespace), "coordination.k8s.io", "leases", name, verbs);
+pub fn for_election(lease: &election::Settings) -> [Permission; 2] {
+    let allow = |name, verbs| permission(Some(&lease.namespace), "coordination.k8s.io", "leases", name, verbs);
     // A request to create has no name yet, so it can't be limited to one.
-    [lease(None, &["create"]), lease(Some(config.lease_name.as_str()), &["get", "list", "watch", "update"])]
+    [allow(None, &["create"]), allow(Some(lease.name.as_str()), &["get", "list", "watch", "update"])]
 }
 
 pub fn for_stand_in(config: &StandInConfig) -> [Permission; 2] {

@@ -2,22 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::config::StandInConfig;
-use super::mirror::Mirror;
-use super::resource::Resource;
-use super::target::Target;
 use super::watch_set::{Share, Shared, WatchSet};
-use super::watcher::Watcher;
+use crate::cluster::cache::Cache;
+use crate::cluster::resource::Resource;
+use crate::cluster::target::Target;
+use crate::cluster::tenure::Tenure;
+use crate::cluster::watcher::Watcher;
 use crate::model::object::Object;
 use crate::model::value::Text;
 use crate::pipeline::consumer::Consumer;
-use crate::pipeline::identity::{Identity, Tenure};
+use crate::series::identity::Identity;
+use crate::series::writer::Role;
 
 const AGENT_FIELDS: &[&str] = &["spec.nodeName", "status.conditions.type", "status.conditions.status"];
 
@@ -26,15 +27,14 @@ pub struct StandIn<'a> {
     pub consumer: &'a Consumer,
     pub config: &'a StandInConfig,
     pub own_node: &'a str,
-    pub leader: &'a Arc<Identity>,
-    pub tenure: &'a Tenure,
+    pub leader: &'a Identity,
 }
 
 #[derive(Default)]
 struct Nodes {
     /// Nodes without an agent, and from when the leader takes over.
     due: BTreeMap<Text, Instant>,
-    watched: BTreeMap<Text, (Arc<Identity>, AbortOnDropHandle<()>)>,
+    watched: BTreeMap<Text, (Identity, AbortOnDropHandle<()>)>,
     has_looked: bool,
 }
 
@@ -50,11 +50,16 @@ fn agent_pods(config: &StandInConfig) -> Target {
 
 /// The other side of standing in. When a kubelet dies, its agent's pod turns unready and yet runs on, so the agent
 /// must leave its node's series to the leader. Never returns.
-pub async fn give_way(shared: &Shared, config: &StandInConfig, node: &Arc<Identity>, tenure: &Tenure) {
+pub async fn give_way(shared: &Shared, config: &StandInConfig, node: &Identity) {
+    let tenure = &node.tenure;
     let (changed, status) = (Rc::new(Notify::new()), &shared.tracker.status);
-    let target = Target { field_selector: format!("spec.nodeName={}", node.instance()), ..agent_pods(config) };
-    let agents =
-        Mirror::new(AGENT_FIELDS, node_of_ready_agent, shared.tracker.track_own(&target, node), changed.clone());
+    let target = Target { field_selector: format!("spec.nodeName={}", node.writer.instance), ..agent_pods(config) };
+    let agents = Cache::new(
+        AGENT_FIELDS,
+        node_of_ready_agent,
+        Box::new(shared.tracker.track_own(&target, node)),
+        changed.clone(),
+    );
     let follow = async {
         let mut has_been_ready = false;
         loop {
@@ -84,16 +89,16 @@ impl StandIn<'_> {
         let (Shared { api, tracker, stale_after, .. }, changed) = (&**self.shared, Rc::new(Notify::new()));
         let node_target = Target { resource: Resource::core("nodes", "Node", false), ..Target::default() };
         let agent_target = agent_pods(self.config);
-        let nodes = Mirror::new(
+        let nodes = Cache::new(
             &[],
             |node| Text::from(node.name()),
-            tracker.track_own(&node_target, self.leader),
+            Box::new(tracker.track_own(&node_target, self.leader)),
             changed.clone(),
         );
-        let agents = Mirror::new(
+        let agents = Cache::new(
             AGENT_FIELDS,
             node_of_ready_agent,
-            tracker.track_own(&agent_target, self.leader),
+            Box::new(tracker.track_own(&agent_target, self.leader)),
             changed.clone(),
         );
         let follow = async {
@@ -127,7 +132,7 @@ impl StandIn<'_> {
         state.watched.retain(|node, (identity, _)| {
             // Its agent carries the series on. A node that is gone keeps its identity, so that they end.
             if covered.contains(node.as_str()) {
-                identity.revoke();
+                identity.tenure.revoke();
             }
             bare.contains(node)
         });
@@ -143,7 +148,8 @@ impl StandIn<'_> {
                 uncovered += 1;
                 continue;
             }
-            let identity = Identity::stand_in(node, self.shared.cluster.clone(), self.tenure.clone());
+            let identity =
+                Identity::new(Role::StandIn, node, self.shared.cluster.clone(), self.leader.tenure.delegate());
             let set = WatchSet::new(
                 self.shared.clone(),
                 self.consumer.clone(),

@@ -3,36 +3,39 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::Counter;
 use tokio::sync::Notify;
 
-use super::api::ApiError;
-use super::target::Target;
-use crate::model::attributes::{GROUP, KIND, text};
+use crate::cluster::api::ApiError;
+use crate::cluster::change::Change;
+use crate::cluster::target::Target;
+use crate::cluster::watcher::Monitor;
+use crate::model::attributes::{GROUP, KIND};
 use crate::model::time::Time;
-use crate::pipeline::board::{Status, WatchReport};
+use crate::model::uid::unique_id;
 use crate::pipeline::consumer::Consumer;
-use crate::pipeline::identity::Identity;
-use crate::pipeline::snapshot::{MetricInfo, SnapshotWriter};
-use crate::pipeline::watch::{Change, unique_id};
-use crate::support::units::Interval;
+use crate::pipeline::status::{Status, WatchReport};
+use crate::series::gauges::Gauges;
+use crate::series::identity::Identity;
+use crate::series::key::Key;
+use crate::series::metric::MetricInfo;
+use crate::settings::units::Interval;
 
-const WATCH_UP: MetricInfo = MetricInfo::new("kubevitals.watch.up", "", "Whether every watch of a resource is up");
+const WATCH_UP: MetricInfo = MetricInfo::gauge("kubevitals.watch.up", "", "Whether every watch of a resource is up");
 const UNCOVERED: MetricInfo =
-    MetricInfo::new("kubevitals.nodes.uncovered", "{node}", "Nodes whose pods no instance watches");
+    MetricInfo::gauge("kubevitals.nodes.uncovered", "{node}", "Nodes whose pods no instance watches");
 /// One topic for failures that every request shares, so that they are logged once.
 const CONNECTION: &str = "connection";
 const DEBOUNCE: Duration = Duration::from_millis(100);
 
 pub struct Tracker {
     pub status: Status,
-    /// Who reports each watch on the board, and whether it is pushed even while it is up.
-    owners: RefCell<BTreeMap<u32, (Arc<Identity>, bool)>>,
-    uncovered: RefCell<Option<(Arc<Identity>, u64)>>,
+    /// Who reports each watch, and whether it is pushed even while it is up.
+    owners: RefCell<BTreeMap<u32, (Identity, bool)>>,
+    uncovered: RefCell<Option<(Identity, u64)>>,
     /// Each clone is something that readiness waits for.
     starting: Rc<()>,
     changed: Notify,
@@ -62,14 +65,14 @@ impl Tracker {
     }
 
     /// A watch of the config's. It starts out down.
-    pub fn track(self: &Rc<Self>, target: &Target, identity: &Arc<Identity>) -> Tracked {
+    pub fn track(self: &Rc<Self>, target: &Target, identity: &Identity) -> Tracked {
         let (id, resource) = (unique_id(), &target.resource);
         let report = WatchReport {
             group: resource.group.clone(),
             resource: resource.plural.clone(),
             kind: resource.kind.clone(),
             selection: target.selection(),
-            instance: identity.instance().to_owned(),
+            instance: identity.writer.instance.as_str().to_owned(),
             synced: false,
             down_since: Some(Time::now()),
         };
@@ -81,14 +84,14 @@ impl Tracker {
     }
 
     /// A watch that the receiver needs for itself. It is pushed only while it is down.
-    pub fn track_own(self: &Rc<Self>, target: &Target, identity: &Arc<Identity>) -> Tracked {
+    pub fn track_own(self: &Rc<Self>, target: &Target, identity: &Identity) -> Tracked {
         let tracked = self.track(target, identity);
         self.owners.borrow_mut().insert(tracked.id, (identity.clone(), false));
         tracked.set_down(None);
         tracked
     }
 
-    pub fn set_uncovered(&self, uncovered: Option<(Arc<Identity>, u64)>) {
+    pub fn set_uncovered(&self, uncovered: Option<(Identity, u64)>) {
         let count = |uncovered: &Option<(_, u64)>| uncovered.as_ref().map(|(_, count)| *count);
         if count(&uncovered) != count(&self.uncovered.replace(uncovered.clone())) {
             self.changed.notify_one();
@@ -113,41 +116,30 @@ impl Tracker {
 
     /// Pushes at the processors' interval, and soon after a change. Never returns.
     pub async fn report(&self, consumer: &Consumer) {
-        let (interval, mut writer) = (consumer.interval().unwrap_or(Interval::default().0), SnapshotWriter::default());
+        let interval = consumer.interval().unwrap_or(Interval::default().0);
         loop {
             if tokio::time::timeout(interval, self.changed.notified()).await.is_ok() {
                 tokio::time::sleep(DEBOUNCE).await;
             }
             // Readiness lasts: an agent that has gone blind must stay reachable, and is told by its metrics.
             self.status.report().ready |= Rc::strong_count(&self.starting) == 1;
-            writer.begin(Time::now());
-            self.write(&mut writer);
-            writer.finish().into_iter().for_each(|telemetry| consumer.telemetry(telemetry));
+            consumer.report(&WATCH_UP, |gauges| self.write_watches(gauges));
+            consumer.report(&UNCOVERED, |gauges| {
+                if let Some((identity, count)) = &*self.uncovered.borrow() {
+                    gauges.value(identity, Key::default(), *count as i64);
+                }
+            });
         }
     }
 
-    fn write(&self, writer: &mut SnapshotWriter) {
+    fn write_watches(&self, gauges: &mut Gauges) {
         let (report, owners) = (self.status.report(), self.owners.borrow());
-        let mut series = BTreeMap::new();
         for (id, watch) in &report.watches {
             let up = watch.down_since.is_none();
             if let Some((identity, _)) = owners.get(id).filter(|(_, always)| *always || !up) {
-                series
-                    .entry((identity.instance(), &watch.group, &watch.resource, &watch.kind))
-                    .or_insert((identity, true))
-                    .1 &= up;
+                let key = Key::new([(GROUP, &*watch.group), (KIND, &watch.kind), ("resource", &watch.resource)]);
+                *gauges.value(identity, key, 1) &= i64::from(up);
             }
-        }
-        for ((_, group, resource, kind), (identity, up)) in series {
-            writer.gauge(
-                identity,
-                &WATCH_UP,
-                vec![text(GROUP, group), text(KIND, kind), text("resource", resource)],
-                up.into(),
-            );
-        }
-        if let Some((identity, count)) = &*self.uncovered.borrow() {
-            writer.gauge(identity, &UNCOVERED, Vec::new(), *count);
         }
     }
 }
@@ -190,8 +182,10 @@ impl Tracked {
             watch.down_since = since.map(|since| watch.down_since.unwrap_or(since));
         }
     }
+}
 
-    pub fn observe(&self, change: Change) {
+impl Monitor for Tracked {
+    fn observe(&self, change: Change) {
         match change {
             Change::Down(since) => self.set_down(Some(since)),
             Change::ListEnd => {
@@ -211,11 +205,11 @@ impl Tracked {
         }
     }
 
-    pub fn failed(&self, verb: &str, error: &ApiError) {
+    fn failed(&self, verb: &str, error: &ApiError) {
         self.tracker.failed(&self.topic(), &format!("{verb} {}", self.title), error);
     }
 
-    pub fn skipped(&self, cause: &str, name: &str) {
+    fn skipped(&self, cause: &str, name: &str) {
         let (status, topic) = (&self.tracker.status, format!("skipped {}", self.id));
         let resource = status.report().watches.get(&self.id).map(|watch| watch.resource.clone()).unwrap_or_default();
         self.tracker.skipped.add(1, &[KeyValue::new("resource", resource)]);

@@ -2,24 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::task::AbortOnDropHandle;
 
-use super::api::{Api, ApiError};
-use super::discovery::{self, Discovery};
-use super::feed::Feed;
-use super::kcp;
+use super::forwarder::Forwarder;
 use super::overlap::SharedOverlap;
-use super::resource::{Naming, Resource, Selection};
-use super::target::Target;
 use super::tracker::{Hold, Tracked, Tracker};
-use super::watcher::Watcher;
+use crate::cluster::api::{Api, ApiError};
+use crate::cluster::discovery::{self, Discovery};
+use crate::cluster::kcp;
+use crate::cluster::resource::Resource;
+use crate::cluster::selection::{Naming, Selection};
+use crate::cluster::target::Target;
+use crate::cluster::watcher::Watcher;
+use crate::net::backoff::Backoff;
 use crate::pipeline::consumer::Consumer;
-use crate::pipeline::identity::{ClusterUid, Identity};
 use crate::pipeline::watch::{Scope, Watch};
-use crate::support::backoff::Backoff;
+use crate::series::identity::Identity;
+use crate::series::writer::ClusterUid;
 
 /// How often to look for resources that are missing, or that a glob may match. An ETag makes it cheap.
 const REDISCOVERY: Duration = Duration::from_secs(5);
@@ -47,14 +48,14 @@ struct Running {
     scope: Rc<Scope>,
     /// The entries of the config that it serves.
     selections: Vec<usize>,
-    feeds: Vec<(Rc<Feed>, AbortOnDropHandle<()>)>,
+    forwarders: Vec<(Rc<Forwarder>, AbortOnDropHandle<()>)>,
     overlap: SharedOverlap,
 }
 
 pub struct WatchSet {
     shared: Rc<Shared>,
     consumer: Consumer,
-    identity: Arc<Identity>,
+    identity: Identity,
     share: Share,
     discovery: Discovery,
     running: Vec<Running>,
@@ -65,7 +66,7 @@ pub struct WatchSet {
 }
 
 impl WatchSet {
-    pub fn new(shared: Rc<Shared>, consumer: Consumer, identity: Arc<Identity>, share: Share) -> Self {
+    pub fn new(shared: Rc<Shared>, consumer: Consumer, identity: Identity, share: Share) -> Self {
         let first_round = Some(shared.tracker.hold_readiness());
         let mut set = Self {
             wants_cluster_uid: shared.cluster.get().is_none(),
@@ -101,8 +102,11 @@ impl WatchSet {
     pub async fn run(mut self) {
         let mut backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(15));
         loop {
-            let has_lost_one =
-                self.running.iter().flat_map(|running| &running.feeds).any(|(feed, _)| feed.is_not_found());
+            let has_lost_one = self
+                .running
+                .iter()
+                .flat_map(|running| &running.forwarders)
+                .any(|(forwarder, _)| forwarder.is_not_found());
             let may_gain_one = !matches!(self.share, Share::PodsOf(_))
                 && self.selections().any(|(_, selection)| {
                     selection.is_open_ended()
@@ -114,7 +118,7 @@ impl WatchSet {
                     Ok(()) => backoff.reset(),
                     Err(error) => {
                         self.shared.tracker.failed("discovery", "discover the API", &error);
-                        pause = backoff.next_delay();
+                        pause = backoff.next_delay().max(error.retry_after());
                     }
                 }
             }
@@ -147,7 +151,8 @@ impl WatchSet {
                     resource.identity_hash = hash;
                 }
                 let is_well = |running: &Running| {
-                    running.resource == resource && running.feeds.iter().all(|(feed, _)| !feed.is_not_found())
+                    running.resource == resource
+                        && running.forwarders.iter().all(|(forwarder, _)| !forwarder.is_not_found())
                 };
                 let is_certain = matches!(selection.naming, Naming::Name(_))
                     || resource.is_pods()
@@ -163,7 +168,7 @@ impl WatchSet {
         // Either sign alone also shows for a moment while an API server starts.
         self.running.retain(|running| {
             wanted.iter().any(|(_, resource)| *resource == running.resource)
-                || running.feeds.iter().all(|(feed, _)| !feed.is_not_found())
+                || running.forwarders.iter().all(|(forwarder, _)| !forwarder.is_not_found())
         });
         for (index, resource) in wanted {
             self.ensure_running(index, resource).await;
@@ -202,35 +207,39 @@ impl WatchSet {
             Some(position) => position,
             None => {
                 let scope = Scope::new(discovery::describe(&self.shared.api, &resource).await, self.identity.clone());
-                tracing::info!(instance = self.identity.instance(), "watching {resource} ({})", resource.version);
-                let (selections, feeds, overlap) = Default::default();
-                self.running.push(Running { resource, scope, selections, feeds, overlap });
+                tracing::info!(
+                    instance = self.identity.writer.instance.as_str(),
+                    "watching {resource} ({})",
+                    resource.version
+                );
+                let (selections, forwarders, overlap) = Default::default();
+                self.running.push(Running { resource, scope, selections, forwarders, overlap });
                 self.running.len() - 1
             }
         };
         if !self.running[position].selections.contains(&index) {
             let running = &self.running[position];
             let targets = targets(&self.shared.selections[index], &running.resource, &self.share);
-            let feeds: Vec<_> = targets.into_iter().map(|target| self.start(target, running)).collect();
-            self.running[position].feeds.extend(feeds);
+            let forwarders: Vec<_> = targets.into_iter().map(|target| self.start(target, running)).collect();
+            self.running[position].forwarders.extend(forwarders);
             self.running[position].selections.push(index);
         }
     }
 
-    fn start(&self, target: Target, running: &Running) -> (Rc<Feed>, AbortOnDropHandle<()>) {
-        if running.feeds.iter().any(|(feed, _)| feed.covers(target.namespace.as_deref())) {
+    fn start(&self, target: Target, running: &Running) -> (Rc<Forwarder>, AbortOnDropHandle<()>) {
+        if running.forwarders.iter().any(|(forwarder, _)| forwarder.covers(target.namespace.as_deref())) {
             running.overlap.borrow_mut().get_or_insert_default();
         }
         let (shared, scope) = (self.shared.clone(), running.scope.clone());
         let watch =
             Watch::new(scope, target.namespace.as_deref().map(Into::into), target.is_selective(), shared.stale_after);
         let tracked = shared.tracker.track(&target, &self.identity).holding_readiness();
-        let feed = Rc::new(Feed::open(self.consumer.clone(), watch, tracked, running.overlap.clone()));
-        let observer = feed.clone();
+        let forwarder = Rc::new(Forwarder::open(self.consumer.clone(), watch, tracked, running.overlap.clone()));
+        let observer = forwarder.clone();
         let task = tokio::task::spawn_local(async move {
             Watcher::new(&shared.api, &target, &*observer, shared.stale_after).run().await
         });
-        (feed, AbortOnDropHandle::new(task))
+        (forwarder, AbortOnDropHandle::new(task))
     }
 
     fn report_missing(&mut self, discovery_error: Option<&ApiError>, unidentified: &[usize]) {
@@ -262,21 +271,11 @@ impl WatchSet {
 }
 
 /// The watches that an entry of the config needs for one of its resources.
-pub fn targets(selection: &Selection, resource: &Resource, share: &Share) -> Vec<Target> {
+fn targets(selection: &Selection, resource: &Resource, share: &Share) -> Vec<Target> {
     let node = match share {
         Share::PodsOf(node) => format!("spec.nodeName={node}"),
         Share::Rest if resource.is_pods() => "spec.nodeName=".to_owned(),
         _ => String::new(),
     };
-    let field_selector = [selection.field_selector.as_str(), &node].join(",").trim_matches(',').to_owned();
-    let target = |namespace| Target {
-        resource: resource.clone(),
-        namespace,
-        label_selector: selection.label_selector.clone(),
-        field_selector: field_selector.clone(),
-    };
-    match selection.namespaces.as_slice() {
-        [_, ..] if resource.namespaced => selection.namespaces.iter().cloned().map(Some).map(target).collect(),
-        _ => vec![target(None)],
-    }
+    selection.targets(resource, &node)
 }

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::shape;
-use crate::pipeline::telemetry::{Payload, Signal};
-use crate::support::otlp_json::{self, Json};
+use crate::otlp::json::{self as otlp_json, Json};
+use crate::pipeline::telemetry::{Signal, Telemetry};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
@@ -46,16 +46,16 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn decode(mut self) -> Result<Payload, Refusal> {
+    pub fn decode(mut self) -> Result<Telemetry, Refusal> {
         self.body = match self.compression {
             Compression::None => self.body,
             Compression::Gzip => self.unpack(flate2::bufread::MultiGzDecoder::new(&self.body[..]))?,
             Compression::Deflate => self.unpack(flate2::bufread::ZlibDecoder::new(&self.body[..]))?,
         };
         match self.signal {
-            Signal::Metrics => self.message().map(Payload::Metrics),
-            Signal::Traces => self.message().map(Payload::Traces),
-            Signal::Logs => self.message().map(Payload::Logs),
+            Signal::Metrics => self.message().map(Telemetry::Metrics),
+            Signal::Traces => self.message().map(Telemetry::Traces),
+            Signal::Logs => self.message().map(Telemetry::Logs),
         }
     }
 
@@ -98,11 +98,11 @@ mod tests {
         ExportTraceServiceRequest { resource_spans: vec![ResourceSpans { scope_spans, ..Default::default() }] }
     }
 
-    fn decode(signal: Signal, encoding: Encoding, body: Vec<u8>) -> Result<Payload, Refusal> {
+    fn decode(signal: Signal, encoding: Encoding, body: Vec<u8>) -> Result<Telemetry, Refusal> {
         Request { signal, encoding, compression: Compression::None, body: body.into(), max_bytes: LIMIT }.decode()
     }
 
-    fn both_ways(spans: Vec<Span>) -> [Result<Payload, Refusal>; 2] {
+    fn both_ways(spans: Vec<Span>) -> [Result<Telemetry, Refusal>; 2] {
         let request = request(spans);
         [(Encoding::Protobuf, request.encode_to_vec()), (Encoding::Json, otlp_json::encode(&request))]
             .map(|(encoding, body)| decode(Signal::Traces, encoding, body))
@@ -115,7 +115,7 @@ mod tests {
     #[test]
     fn a_full_request_of_small_spans_passes() {
         let request = request(vec![small_span(); LIMIT / (small_span().encoded_len() + 3)]);
-        assert_eq!(decode(Signal::Traces, Encoding::Protobuf, request.encode_to_vec()), Ok(Payload::Traces(request)));
+        assert_eq!(decode(Signal::Traces, Encoding::Protobuf, request.encode_to_vec()), Ok(Telemetry::Traces(request)));
     }
 
     #[test]

@@ -21,12 +21,12 @@ use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, mpsc};
 
 use self::transport::{Delivery, Intake};
-use crate::pipeline::board::Status;
+use crate::net::http_server::{self, ListenAddress};
+use crate::net::tls::{ServerTls, ServerTlsConfig};
 use crate::pipeline::component::{Receiver, Setup};
 use crate::pipeline::consumer::Consumer;
-use crate::support::http_server::{self, ListenAddress};
-use crate::support::tls::{ServerTls, ServerTlsConfig};
-use crate::support::units::ByteSize;
+use crate::pipeline::status::Status;
+use crate::settings::units::ByteSize;
 
 const DEFAULT_MAX_MIB: u16 = 4;
 /// The requests under way may together be this many times the largest one allowed.
@@ -178,12 +178,12 @@ mod tests {
     use tower::ServiceExt;
 
     use super::*;
-    use crate::pipeline::board::Class;
     use crate::pipeline::chain::{Chain, Route};
-    use crate::pipeline::component::Exporter;
+    use crate::pipeline::exporter::Exporter;
+    use crate::pipeline::status::Class;
     use crate::pipeline::telemetry::{Signal, Telemetry};
     use crate::pipeline::testing;
-    use crate::support::yaml;
+    use crate::settings::yaml;
 
     #[derive(Default)]
     struct SlowDisk {
@@ -209,9 +209,9 @@ mod tests {
     #[tokio::test]
     async fn a_request_is_answered_once_stored_and_holds_its_share_until_then() {
         let (disk, (changes, listener)) = (Rc::new(SlowDisk::default()), tokio::sync::watch::channel(()));
-        let mut chain = Chain::new(Vec::new(), false, changes);
-        chain.add_route(Route { exporter: disk.clone(), signal: Signal::Logs });
-        let consumer = Consumer::new("test", vec![Rc::new(RefCell::new(chain))], listener, CancellationToken::new());
+        let chain = Chain::new(Vec::new(), false, changes);
+        chain.borrow_mut().add_route(Route { exporter: disk.clone(), signal: Signal::Logs });
+        let consumer = Consumer::new("test", vec![chain], listener, CancellationToken::new());
         let ((deliveries, arrivals), status) = (mpsc::unbounded_channel(), Status::new(Class::Receiver, "test"));
         let router =
             transport::http(Intake { deliveries, budget: Arc::new(Semaphore::new(1500)), status, max_bytes: 100 });

@@ -17,7 +17,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tonic::Code;
 
 use super::decode::{Compression, Encoding, Refusal, Request};
-use crate::pipeline::board::Status;
+use crate::pipeline::status::Status;
 use crate::pipeline::telemetry::Signal;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::relabel::Rule;
-use crate::support::config::Secret;
-use crate::support::tls::ClientTlsConfig;
-use crate::support::units::{ByteSize, Interval};
+use crate::net::tls::ClientTlsConfig;
+use crate::settings::units::{ByteSize, Interval};
+use crate::settings::values::Secret;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -11,10 +11,10 @@ use http_body_util::{BodyExt, Full};
 
 use super::config::{Job, limit};
 use super::parse::Format;
+use crate::model::display::error_chain;
+use crate::net::http_client::{Connector, HttpClient};
 use crate::pipeline::component::Setup;
-use crate::support::config::Secret;
-use crate::support::http_client::{Connector, HttpClient};
-use crate::support::text::error_chain;
+use crate::settings::values::Secret;
 
 const FORMATS: &str = "application/openmetrics-text;version=1.0.0,text/plain;version=0.0.4;q=0.5,*/*;q=0.1";
 

@@ -12,11 +12,11 @@ use opentelemetry_proto::tonic::resource::v1::Resource;
 use super::parse::Declared;
 use super::relabel::Labels;
 use super::scrape::{Family, FamilyKey, Scrape, Series};
+use crate::exposition::{self, ORIGINAL_TYPE, Type};
 use crate::model::attributes::{SERVICE_INSTANCE, SERVICE_NAME, attribute, text};
 use crate::model::time::Time;
-use crate::pipeline::snapshot::END_MARKER;
-use crate::pipeline::telemetry::own_scope;
-use crate::support::exposition::{self, ORIGINAL_TYPE, Type};
+use crate::series::metric::END_MARKER;
+use crate::series::resource::own_scope;
 
 /// Linux derives a process's start from the boot time, which moves a little when the clock is adjusted.
 const START_JITTER_SECONDS: f64 = 2.0;
@@ -189,7 +189,8 @@ mod tests {
     use super::super::config::Job;
     use super::super::parse::Format;
     use super::*;
-    use crate::support::{otlp_json, yaml};
+    use crate::otlp::json as otlp_json;
+    use crate::settings::yaml;
 
     fn read(job: &str, body: &str) -> Result<Scrape, String> {
         let format = if body.contains("# EOF") { Format::OpenMetrics } else { Format::Text };

@@ -23,12 +23,12 @@ use self::history::History;
 use self::relabel::{Labels, Rule};
 use self::scrape::Scrape;
 use crate::model::time::Time;
-use crate::pipeline::board::Status;
+use crate::net::http_client::redacted;
 use crate::pipeline::component::{Permission, Receiver, Setup};
 use crate::pipeline::consumer::Consumer;
-use crate::pipeline::telemetry::Payload;
-use crate::support::http_client::redacted;
-use crate::support::units::GoDuration;
+use crate::pipeline::status::Status;
+use crate::pipeline::telemetry::Telemetry;
+use crate::settings::units::GoDuration;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -52,11 +52,11 @@ pub fn build(Config { config }: Config, setup: &Setup) -> anyhow::Result<Rc<dyn 
 }
 
 /// The metrics in a body that was scraped earlier.
-pub fn recorded(body: &[u8], job_name: &str) -> anyhow::Result<Payload> {
+pub fn recorded(body: &[u8], job_name: &str) -> anyhow::Result<Telemetry> {
     let mut labels = Labels::default();
     labels.set("job", job_name);
     let scrape = Scrape::read(body, parse::Format::Text, &Job::default(), &labels).map_err(anyhow::Error::msg)?;
-    Ok(Payload::Metrics(History::default().advance(scrape, Time::now())))
+    Ok(Telemetry::Metrics(History::default().advance(scrape, Time::now())))
 }
 
 struct Scraper {
@@ -172,7 +172,7 @@ impl Target {
             ] {
                 scrape.report(&self.labels, metric, help, value);
             }
-            consumer.batch(|| consumer.telemetry(Payload::Metrics(history.advance(scrape, now)).into()));
+            consumer.batch(|| consumer.telemetry(Telemetry::Metrics(history.advance(scrape, now))));
         }
     }
 

@@ -159,7 +159,7 @@ mod tests {
             ("{action: lowercase, source_labels: [b], target_label: b}", Some("a=x b=yz")),
         ] {
             let mut labels = Labels(vec![("a".into(), "x".into()), ("b".into(), "Yz".into())]);
-            let kept = crate::support::yaml::from_bytes::<Rule>(rule.as_bytes()).unwrap().apply(&mut labels);
+            let kept = crate::settings::yaml::from_bytes::<Rule>(rule.as_bytes()).unwrap().apply(&mut labels);
             let pairs: Vec<_> = labels.iter().map(|(name, value)| format!("{name}={value}")).collect();
             assert_eq!(kept.then_some(&*pairs.join(" ")), expected, "{rule}");
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Subject;
-use super::signal::{Scope, Signal, with_detail};
+use super::evidence::{Evidence, Extent, with_detail};
 use super::tone::{Tone, polarity, tone, words};
 use super::vocabulary::{
     ADVISORY, COMPLETION, ESSENTIAL_TYPES, MILESTONES, OPTIONAL, STEPS, SUMMARY_TYPES, TIME_FIELDS, Words,
@@ -23,28 +23,29 @@ struct Condition<'o> {
     time: Option<Time>,
 }
 
-/// `scope` is that of the map that holds the conditions.
-pub fn read<'o>(subject: &Subject, value: &'o Value, path: &[&'o str], scope: Scope) -> Vec<Signal<'o>> {
+/// `extent` is that of the map that holds the conditions.
+pub fn read<'o>(subject: &Subject, value: &'o Value, path: &[&'o str], extent: Extent) -> Vec<Evidence<'o>> {
     let conditions = current(value);
     let summary = SUMMARY_TYPES.iter().find_map(|key| conditions.iter().find(|condition| condition.key == key));
     let satisfied = summary.filter(|summary| summary.status.truth() == Some(true));
-    let mut signals = Vec::new();
-    // Of signals that agree, the first gives the reason.
+    let mut all_evidence = Vec::new();
+    // Of all_evidence that agree, the first gives the reason.
     let others = conditions.iter().filter(|condition| summary.is_none_or(|summary| summary.key != condition.key));
     for condition in summary.into_iter().chain(others) {
         let is_summary = summary.is_some_and(|summary| summary.key == condition.key);
         let Some((tone, reach)) = condition.meaning(subject, is_summary, satisfied) else { continue };
-        let scope = if reach == Scope::Whole { scope } else { reach };
+        let extent = if reach == Extent::Whole { extent } else { reach };
         let observed = condition.body.get("observedGeneration").integer();
         let is_outdated = observed.zip(subject.generation).is_some_and(|(seen, latest)| 0 < seen && seen < latest);
         if !is_outdated {
-            signals.push(condition.signal(tone, scope, path));
+            all_evidence.push(condition.evidence(tone, extent, path));
         } else if is_summary || summary.is_none() {
             let message = format!("{} is about an older generation", condition.name);
-            signals.push(Signal::new(Tone::Busy, scope, "a condition", path.to_vec()).saying("Outdated", message));
+            all_evidence
+                .push(Evidence::new(Tone::Busy, extent, "a condition", path.to_vec()).saying("Outdated", message));
         }
     }
-    signals
+    all_evidence
 }
 
 /// The conditions that hold now. Some controllers append to the list, and never take back.
@@ -98,42 +99,42 @@ impl<'o> Condition<'o> {
     }
 
     /// `satisfied` is the summary condition, if it is True.
-    fn meaning(&self, subject: &Subject, is_summary: bool, satisfied: Option<&Condition>) -> Option<(Tone, Scope)> {
+    fn meaning(&self, subject: &Subject, is_summary: bool, satisfied: Option<&Condition>) -> Option<(Tone, Extent)> {
         if self.words.iter().any(|word| ADVISORY.has(word)) {
             return None;
         }
         let truth = if self.status.is_null() { Some(true) } else { self.status.truth() };
         let reason = tone(self.text("reason"));
         let is_essential = is_summary || ESSENTIAL_TYPES.has(&self.key);
-        let scope = if is_essential { Scope::Whole } else { Scope::Part };
+        let extent = if is_essential { Extent::Whole } else { Extent::Part };
         match (polarity(&self.words), truth) {
             (Some(Tone::Good), Some(true)) => {
-                Some((self.attainment(subject, reason)?, if is_summary { Scope::Whole } else { Scope::Part }))
+                Some((self.attainment(subject, reason)?, if is_summary { Extent::Whole } else { Extent::Part }))
             }
             (Some(Tone::Good) | None, _) if satisfied.is_some() && !is_essential => None,
-            (Some(Tone::Good), Some(false)) => Some((self.shortfall(reason)?, scope)),
+            (Some(Tone::Good), Some(false)) => Some((self.shortfall(reason)?, extent)),
             (Some(Tone::Good), None) => Some(match tone(self.status.str()) {
-                Some(Tone::Unsure) | None if reason == Some(Tone::Failed) => (Tone::Lacking, scope),
-                Some(Tone::Unsure) | None => (Tone::Busy, scope),
-                Some(worded) => (worded, scope),
+                Some(Tone::Unsure) | None if reason == Some(Tone::Failed) => (Tone::Lacking, extent),
+                Some(Tone::Unsure) | None => (Tone::Busy, extent),
+                Some(worded) => (worded, extent),
             }),
-            (Some(Tone::Lacking), Some(true)) => Some((self.shortfall(reason)?, Scope::Whole)),
+            (Some(Tone::Lacking), Some(true)) => Some((self.shortfall(reason)?, Extent::Whole)),
             (Some(Tone::Busy), Some(true)) => {
                 let is_older = satisfied.and_then(|summary| summary.time.zip(self.time)).is_some_and(|(a, b)| a > b);
                 match reason {
                     // Workloads keep Progressing True after a rollout, and say so in the reason.
                     Some(Tone::Good) if !self.reason_ends_in(STEPS) => None,
                     None | Some(Tone::Busy) if is_older => None,
-                    Some(tone @ (Tone::Failed | Tone::Paused)) => Some((tone, Scope::Whole)),
-                    _ => Some((Tone::Busy, Scope::Whole)),
+                    Some(tone @ (Tone::Failed | Tone::Paused)) => Some((tone, Extent::Whole)),
+                    _ => Some((Tone::Busy, Extent::Whole)),
                 }
             }
             // `BackupsDisabled` pauses a part, and `ReconciliationPaused` the whole.
             (Some(Tone::Paused), Some(true)) if satisfied.is_some() && self.last_word() == "disabled" => None,
-            (Some(tone @ (Tone::Failed | Tone::Paused)), Some(true)) => Some((tone, Scope::Whole)),
-            (Some(Tone::Failed), Some(false)) if !subject.runs_to_completion => Some((Tone::Good, Scope::Hint)),
+            (Some(tone @ (Tone::Failed | Tone::Paused)), Some(true)) => Some((tone, Extent::Whole)),
+            (Some(Tone::Failed), Some(false)) if !subject.runs_to_completion => Some((Tone::Good, Extent::Hint)),
             (Some(Tone::Busy), Some(false)) | (None, Some(_)) if reason == Some(Tone::Failed) => {
-                Some((Tone::Failed, Scope::Part))
+                Some((Tone::Failed, Extent::Part))
             }
             _ => None,
         }
@@ -172,14 +173,14 @@ impl<'o> Condition<'o> {
         }
     }
 
-    fn signal(&self, tone: Tone, scope: Scope, path: &[&'o str]) -> Signal<'o> {
+    fn evidence(&self, tone: Tone, extent: Extent, path: &[&'o str]) -> Evidence<'o> {
         let status = self.status.scalar_text();
         let statement = if status.is_empty() { self.name.to_owned() } else { format!("{} is {status}", self.name) };
         let reason = match self.text("reason") {
             "" if self.status.is_null() || self.status.truth() == Some(true) => self.name,
             reason => reason,
         };
-        let signal = Signal { since: self.time, ..Signal::new(tone, scope, "a condition", path.to_vec()) };
-        signal.saying(reason, with_detail(statement, self.text("message")))
+        let evidence = Evidence { since: self.time, ..Evidence::new(tone, extent, "a condition", path.to_vec()) };
+        evidence.saying(reason, with_detail(statement, self.text("message")))
     }
 }

@@ -1,6 +1,6 @@
 //! Signals from replica counts.
 
-use super::signal::{Scope, Signal};
+use super::evidence::{Evidence, Extent};
 use super::tone::Tone;
 use super::vocabulary::{DESIRED_COUNTS, READY_COUNTS, UNAVAILABLE_COUNTS, UPDATED_COUNTS};
 use crate::model::value::Value;
@@ -12,7 +12,7 @@ pub struct Wanted {
     pub partition: Option<i64>,
 }
 
-pub fn read<'o>(map: &Value, path: &[&'o str], wanted: Wanted) -> Option<Signal<'o>> {
+pub fn read<'o>(map: &Value, path: &[&'o str], wanted: Wanted) -> Option<Evidence<'o>> {
     let count = |keys: &[&'static str]| keys.iter().find_map(|key| Some((*key, map.get(key).integer()?)));
     let fraction = READY_COUNTS.iter().find_map(|key| {
         let (ready, desired) = map.get(key).str().split_once('/')?;
@@ -21,26 +21,26 @@ pub fn read<'o>(map: &Value, path: &[&'o str], wanted: Wanted) -> Option<Signal<
     let desired =
         fraction.map(|(_, desired)| desired).or(wanted.replicas).or(count(&DESIRED_COUNTS).map(|(_, count)| count))?;
     let ready = fraction.map(|(ready, _)| ready).or(count(&READY_COUNTS));
-    let signal = |tone, reason, (key, count): (&'static str, i64), state: &str| {
-        let signal = Signal::new(tone, Scope::Part, "replica counts", [path, &[key]].concat());
-        Some(signal.saying(reason, format!("{count} of {desired} are {state}")))
+    let evidence = |tone, reason, (key, count): (&'static str, i64), state: &str| {
+        let evidence = Evidence::new(tone, Extent::Part, "replica counts", [path, &[key]].concat());
+        Some(evidence.saying(reason, format!("{count} of {desired} are {state}")))
     };
     match (count(&UPDATED_COUNTS), ready, count(&UNAVAILABLE_COUNTS)) {
         (Some(updated), ..) if updated.1 < desired => {
             if wanted.partition.is_some_and(|held| updated.1 >= desired.saturating_sub(held)) {
-                let held = signal(Tone::Paused, "Partitioned", updated, "updated, and the partition holds the rest")?;
-                return Some(Signal { scope: Scope::Whole, ..held });
+                let held = evidence(Tone::Paused, "Partitioned", updated, "updated, and the partition holds the rest")?;
+                return Some(Evidence { extent: Extent::Whole, ..held });
             }
-            signal(Tone::Busy, "Updating", updated, "updated")
+            evidence(Tone::Busy, "Updating", updated, "updated")
         }
         (Some(updated), ..) if wanted.partition.is_none() && map.get("replicas").integer() > Some(updated.1) => {
-            signal(Tone::Busy, "Updating", updated, "updated, and old ones remain")
+            evidence(Tone::Busy, "Updating", updated, "updated, and old ones remain")
         }
-        (_, Some(ready), _) if ready.1 < desired => signal(Tone::Busy, "ReplicasNotReady", ready, "ready"),
-        (.., Some(absent)) if absent.1 > 0 => signal(Tone::Busy, "ReplicasNotReady", absent, "unavailable"),
+        (_, Some(ready), _) if ready.1 < desired => evidence(Tone::Busy, "ReplicasNotReady", ready, "ready"),
+        (.., Some(absent)) if absent.1 > 0 => evidence(Tone::Busy, "ReplicasNotReady", absent, "unavailable"),
         // Zero of zero is also what a controller writes before it has counted.
         (_, Some(ready), _) if desired > 0 || wanted.replicas.is_some() => {
-            signal(Tone::Good, "ReplicasReady", ready, "ready")
+            evidence(Tone::Good, "ReplicasReady", ready, "ready")
         }
         _ => None,
     }

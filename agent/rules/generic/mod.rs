@@ -2,13 +2,13 @@
 
 mod conditions;
 mod counts;
-mod signal;
+mod evidence;
 mod status;
 mod tone;
 mod vocabulary;
 
 use counts::Wanted;
-use signal::{PATIENCE, Scope, Signal};
+use evidence::{Evidence, Extent, PATIENCE};
 use tone::{Tone, words};
 use vocabulary::*;
 
@@ -33,24 +33,24 @@ pub fn select(fields: &mut FieldSet) {
 }
 
 pub fn judge(kind: &Kind, object: &Object, explain: bool) -> Finding {
-    if let Some(signal) = deletion(object).or_else(|| pause_in_spec(object)).or_else(|| pause_annotation(object)) {
-        return signal.finding(explain);
+    if let Some(evidence) = deletion(object).or_else(|| pause_in_spec(object)).or_else(|| pause_annotation(object)) {
+        return evidence.finding(explain);
     }
     let status = object.status();
     if kind.has_status == Some(false) || is_blank(status) {
         return without_status(kind, object, explain);
     }
     if is_outdated(object.root()) && !has_seen_latest(object) {
-        let signal = Signal::new(Tone::Busy, Scope::Whole, "the generation", vec!["status", "observedGeneration"]);
-        return signal.saying("Outdated", "the controller has not seen the latest spec".into()).finding(explain);
+        let evidence = Evidence::new(Tone::Busy, Extent::Whole, "the generation", vec!["status", "observedGeneration"]);
+        return evidence.saying("Outdated", "the controller has not seen the latest spec".into()).finding(explain);
     }
-    match signal::weigh(&status::read(&subject(kind, object), status)) {
+    match evidence::weigh(&status::read(&subject(kind, object), status)) {
         // Patience needs a time to count from.
-        Some(signal) if signal.since.or(object.created()).is_none() => {
-            Finding { timing: Default::default(), ..signal.finding(explain) }
+        Some(evidence) if evidence.since.or(object.created()).is_none() => {
+            Finding { timing: Default::default(), ..evidence.finding(explain) }
         }
-        Some(signal) => signal.finding(explain),
-        None => Signal::new(Tone::Unsure, Scope::Whole, "no known signal", vec!["status"])
+        Some(evidence) => evidence.finding(explain),
+        None => Evidence::new(Tone::Unsure, Extent::Whole, "no known signal", vec!["status"])
             .saying("Unrecognized", "nothing in the status tells its health".into())
             .finding(explain),
     }
@@ -88,38 +88,38 @@ fn has_seen_latest(object: &Object) -> bool {
     object.condition("Ready").is_some_and(|ready| is_current(ready) && ready.get("status").truth() == Some(false))
 }
 
-fn deletion(object: &Object) -> Option<Signal<'_>> {
+fn deletion(object: &Object) -> Option<Evidence<'_>> {
     object.deletion_deadline()?;
-    let signal = Signal::new(Tone::Busy, Scope::Whole, "deletion", vec!["metadata", "deletionTimestamp"]);
-    Some(signal.saying("Terminating", "it is being deleted".into()))
+    let evidence = Evidence::new(Tone::Busy, Extent::Whole, "deletion", vec!["metadata", "deletionTimestamp"]);
+    Some(evidence.saying("Terminating", "it is being deleted".into()))
 }
 
-fn pause_in_spec(object: &Object) -> Option<Signal<'_>> {
+fn pause_in_spec(object: &Object) -> Option<Evidence<'_>> {
     SPEC_PAUSES.iter().find_map(|(path, values)| {
         let value = at(object, path).scalar_text();
         values.has(&value.to_ascii_lowercase()).then(|| {
-            let signal = Signal::new(Tone::Paused, Scope::Whole, "a pause", path.split('.').collect());
-            signal.saying("Paused", format!("{path} is {value}"))
+            let evidence = Evidence::new(Tone::Paused, Extent::Whole, "a pause", path.split('.').collect());
+            evidence.saying("Paused", format!("{path} is {value}"))
         })
     })
 }
 
-fn pause_annotation(object: &Object) -> Option<Signal<'_>> {
+fn pause_annotation(object: &Object) -> Option<Evidence<'_>> {
     at(object, "metadata.annotations").entries().iter().find_map(|(key, value)| {
         let name = key.rsplit('/').next().unwrap_or_default().replace(['-', '_', '.'], "").to_ascii_lowercase();
         let (_, values) = PAUSE_ANNOTATIONS.iter().find(|(names, _)| names.has(&name))?;
         let value = value.scalar_text();
         (values.has(&value.to_ascii_lowercase()) || (name == "paused" && value.is_empty())).then(|| {
-            let signal = Signal::new(Tone::Paused, Scope::Whole, "a pause", vec!["metadata", "annotations", key]);
-            signal.saying("Paused", format!("the annotation {key} is \"{value}\""))
+            let evidence = Evidence::new(Tone::Paused, Extent::Whole, "a pause", vec!["metadata", "annotations", key]);
+            evidence.saying("Paused", format!("the annotation {key} is \"{value}\""))
         })
     })
 }
 
 fn without_status(kind: &Kind, object: &Object, explain: bool) -> Finding {
     let finding = |tone, reason, message: &str| {
-        let signal = Signal::new(tone, Scope::Whole, "the lack of a status", vec!["status"]);
-        signal.saying(reason, message.to_owned()).finding(explain)
+        let evidence = Evidence::new(tone, Extent::Whole, "the lack of a status", vec!["status"]);
+        evidence.saying(reason, message.to_owned()).finding(explain)
     };
     let is_configuration = || {
         let is_named_so = words(&kind.name).last().is_some_and(|noun| CONFIGURATION_NOUNS.has(noun));

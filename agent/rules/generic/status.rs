@@ -1,7 +1,7 @@
-//! Walks a status and gathers its signals.
+//! Walks a status and gathers its all_evidence.
 
 use super::counts::{self, Wanted};
-use super::signal::{Scope, Signal, with_detail};
+use super::evidence::{Evidence, Extent, with_detail};
 use super::tone::{Tone, polarity, tone, words};
 use super::vocabulary::*;
 use super::{Subject, conditions};
@@ -13,16 +13,16 @@ const MAX_DEPTH: usize = 2;
 struct Walk<'s, 'o> {
     subject: &'s Subject,
     path: Vec<&'o str>,
-    signals: Vec<Signal<'o>>,
+    all_evidence: Vec<Evidence<'o>>,
 }
 
-pub fn read<'o>(subject: &Subject, status: &'o Value) -> Vec<Signal<'o>> {
-    let mut walk = Walk { subject, path: vec!["status"], signals: Vec::new() };
+pub fn read<'o>(subject: &Subject, status: &'o Value) -> Vec<Evidence<'o>> {
+    let mut walk = Walk { subject, path: vec!["status"], all_evidence: Vec::new() };
     match status {
-        Value::Text(state) => walk.state(state, status, Scope::Whole),
+        Value::Text(state) => walk.state(state, status, Extent::Whole),
         _ => walk.container(status, 0),
     }
-    walk.signals
+    walk.all_evidence
 }
 
 /// The error that a field holds: a text, a map with a message, or a list of those.
@@ -54,8 +54,8 @@ impl<'o> Walk<'_, 'o> {
     }
 
     fn map(&mut self, map: &'o Value, depth: usize) {
-        let (first, mut error) = (self.signals.len(), None);
-        let scope = if depth == 0 { Scope::Whole } else { Scope::Part };
+        let (first, mut error) = (self.all_evidence.len(), None);
+        let extent = if depth == 0 { Extent::Whole } else { Extent::Part };
         for (key, value) in map.entries() {
             let name = words(key);
             let Some((last, qualifiers)) = name.split_last() else {
@@ -70,33 +70,34 @@ impl<'o> Walk<'_, 'o> {
             self.path.push(key);
             match value {
                 Value::List(_) | Value::Map(_) if matches!(last.as_str(), "conditions" | "condition") => {
-                    let scope = if qualifiers.iter().all(|word| WHOLE_OBJECT.has(word)) { scope } else { Scope::Part };
-                    self.signals.extend(conditions::read(self.subject, value, &self.path, scope));
+                    let extent =
+                        if qualifiers.iter().all(|word| WHOLE_OBJECT.has(word)) { extent } else { Extent::Part };
+                    self.all_evidence.extend(conditions::read(self.subject, value, &self.path, extent));
                 }
-                _ if value.truth().is_some() => self.flag(&name, value, map, scope),
+                _ if value.truth().is_some() => self.flag(&name, value, map, extent),
                 _ if is_error && !error_text(value).is_empty() => {
-                    let signal = Signal::new(Tone::Failed, scope, "an error field", self.path.clone());
-                    error = error.or(Some(signal.saying("Error", error_text(value).to_owned())));
+                    let evidence = Evidence::new(Tone::Failed, extent, "an error field", self.path.clone());
+                    error = error.or(Some(evidence.saying("Error", error_text(value).to_owned())));
                 }
                 Value::Text(state) if STATE_FIELDS.has(last) => {
                     let is_whole = qualifiers.iter().all(|word| WHOLE_OBJECT.has(word));
                     // One aspect of one item of a list says too little about the object.
-                    let aspect = if depth < MAX_DEPTH { Scope::Part } else { Scope::Hint };
-                    self.state(state, map, if is_whole { scope } else { aspect });
+                    let aspect = if depth < MAX_DEPTH { Extent::Part } else { Extent::Hint };
+                    self.state(state, map, if is_whole { extent } else { aspect });
                 }
                 _ => self.container(value, depth + 1),
             }
             self.path.pop();
         }
         let wanted = if depth == 0 { self.subject.wanted } else { Wanted::default() };
-        self.signals.extend(counts::read(map, &self.path, wanted));
+        self.all_evidence.extend(counts::read(map, &self.path, wanted));
         // Controllers leave old errors behind, so one gives way to good news from a condition, or in a part.
-        let is_recovered = self.signals[first..].iter().any(|signal| {
-            signal.tone == Tone::Good
-                && signal.scope == scope
-                && (depth > 0 || signal.path.last() == Some(&"conditions"))
+        let is_recovered = self.all_evidence[first..].iter().any(|evidence| {
+            evidence.tone == Tone::Good
+                && evidence.extent == extent
+                && (depth > 0 || evidence.path.last() == Some(&"conditions"))
         });
-        self.signals.extend(error.filter(|_| !is_recovered));
+        self.all_evidence.extend(error.filter(|_| !is_recovered));
         if depth == 0 {
             self.explanation(map);
         }
@@ -108,37 +109,37 @@ impl<'o> Walk<'_, 'o> {
         self.path.pop();
     }
 
-    fn state(&mut self, state: &str, map: &Value, scope: Scope) {
+    fn state(&mut self, state: &str, map: &Value, extent: Extent) {
         let is_task_running = self.subject.runs_to_completion
             && ["running", "active", "created"].iter().any(|word| state.eq_ignore_ascii_case(word));
-        let (tone, scope) = match tone(state) {
-            _ if is_task_running => (Tone::Busy, scope),
+        let (tone, extent) = match tone(state) {
+            _ if is_task_running => (Tone::Busy, extent),
             Some(Tone::Lacking) => (
                 tone(detail(map)).filter(|tone| matches!(tone, Tone::Busy | Tone::Failed)).unwrap_or(Tone::Lacking),
-                scope,
+                extent,
             ),
-            Some(tone) => (tone, scope),
+            Some(tone) => (tone, extent),
             // A state that is not understood keeps the parts from making the whole Healthy.
-            None if scope == Scope::Whole && !state.is_empty() => (Tone::Unsure, Scope::Part),
+            None if extent == Extent::Whole && !state.is_empty() => (Tone::Unsure, Extent::Part),
             None => return,
         };
         let message = with_detail(format!("{} is {state}", self.path.join(".")), detail(map));
-        self.signals.push(Signal::new(tone, scope, "a state", self.path.clone()).saying(state, message));
+        self.all_evidence.push(Evidence::new(tone, extent, "a state", self.path.clone()).saying(state, message));
     }
 
-    fn flag(&mut self, name: &[Text], value: &Value, map: &Value, scope: Scope) {
+    fn flag(&mut self, name: &[Text], value: &Value, map: &Value, extent: Extent) {
         let key: Text = name.iter().map(Text::as_str).skip_while(|word| *word == "is").collect();
         let tone = match value.truth() == Some(true) {
             true if GOOD_FLAGS.has(&key) => Some(Tone::Good),
             true if BAD_FLAGS.has(&key) => polarity(name),
-            false if GOOD_FLAGS.has(&key) && REQUIREMENT.has(&key) && scope == Scope::Whole => Some(Tone::Failed),
+            false if GOOD_FLAGS.has(&key) && REQUIREMENT.has(&key) && extent == Extent::Whole => Some(Tone::Failed),
             false if GOOD_FLAGS.has(&key) && key.starts_with("complete") => Some(Tone::Busy),
             false if GOOD_FLAGS.has(&key) => Some(Tone::Lacking),
             _ => None,
         };
         if let Some(tone) = tone {
             let message = with_detail(format!("{} is {}", self.path.join("."), value.scalar_text()), detail(map));
-            self.signals.push(Signal::new(tone, scope, "a flag", self.path.clone()).saying("", message));
+            self.all_evidence.push(Evidence::new(tone, extent, "a flag", self.path.clone()).saying("", message));
         }
     }
 
@@ -147,8 +148,8 @@ impl<'o> Walk<'_, 'o> {
         for key in MESSAGE_FIELDS {
             let text = status.get(key).str();
             if let Some(tone @ (Tone::Failed | Tone::Busy)) = tone(text) {
-                let signal = Signal::new(tone, Scope::Hint, "a message", vec!["status", key]);
-                self.signals.push(signal.saying(if key == "reason" { text } else { "" }, text.to_owned()));
+                let evidence = Evidence::new(tone, Extent::Hint, "a message", vec!["status", key]);
+                self.all_evidence.push(evidence.saying(if key == "reason" { text } else { "" }, text.to_owned()));
             }
         }
     }

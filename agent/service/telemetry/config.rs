@@ -8,10 +8,10 @@ use opentelemetry_sdk::trace::Sampler;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::support::config::Secret;
-use crate::support::headers::Headers;
-use crate::support::units::{GoDuration, Interval};
-use crate::support::yaml::Located;
+use crate::net::headers::Headers;
+use crate::settings::units::{GoDuration, Interval};
+use crate::settings::values::Secret;
+use crate::settings::yaml::Located;
 
 /// A span is one batch of changes, and a busy cluster has hundreds a second.
 const DEFAULT_RATIO: f64 = 0.01;
@@ -256,7 +256,7 @@ impl TryFrom<String> for Period {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::support::yaml::from_bytes;
+    use crate::settings::yaml::from_bytes;
 
     #[test]
     fn a_period_is_milliseconds_or_a_duration() {

@@ -11,7 +11,7 @@ use tracing_subscriber::{Layer, Registry};
 
 use super::config::{LogEncoding, LogLevel, LogsConfig};
 use crate::pipeline::stage::SPAN_TARGET;
-use crate::support::spool::Spool;
+use crate::spool::Spool;
 
 const CAPACITY: usize = 256 << 10;
 const LAST_LINES: Duration = Duration::from_millis(500);

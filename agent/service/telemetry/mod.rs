@@ -28,10 +28,10 @@ use self::logs::Log;
 use self::otlp::Backend;
 use self::spans::SpanBuffer;
 use crate::model::attributes::value_of;
-use crate::pipeline::identity::Identity;
 use crate::pipeline::self_metrics;
 use crate::pipeline::stage::SPAN_TARGET;
 use crate::pipeline::telemetry::Signal;
+use crate::series::identity::Identity;
 
 const LAST_EXPORT: Duration = Duration::from_secs(1);
 
@@ -119,7 +119,7 @@ async fn export_metrics(backend: &Backend, stop: &CancellationToken) {
 /// Its instance id is the host's with a suffix. Under the very id of the pipelines' series, two senders
 /// would take turns at one `target_info`, and Prometheus would refuse whichever came late.
 fn resource(configured: &BTreeMap<String, Option<String>>) -> Resource {
-    let own = Identity::host(Some("self"), Default::default()).resource().attributes;
+    let own = crate::series::resource::of(&Identity::host(Some("self"), Default::default()).writer).attributes;
     let mut all: BTreeMap<_, _> =
         own.iter().map(|pair| (pair.key.clone(), Some(value_of(pair).into_owned()))).collect();
     all.extend(configured.clone());

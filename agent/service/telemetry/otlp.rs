@@ -17,12 +17,12 @@ use tonic::metadata::MetadataMap;
 
 use super::config::{Compression, OtlpConfig, Protocol};
 use crate::model::attributes::clip;
-use crate::pipeline::board::{Class, Status};
+use crate::net::destination::Destination;
+use crate::net::http_client::{Connector, HttpClient};
+use crate::net::tls::ClientTlsConfig;
+use crate::pipeline::status::{Class, Status};
 use crate::pipeline::telemetry::Signal;
-use crate::support::destination::Destination;
-use crate::support::http_client::{Connector, HttpClient};
-use crate::support::tls::ClientTlsConfig;
-use crate::support::units::GoDuration;
+use crate::settings::units::GoDuration;
 
 const MAX_RESPONSE_BYTES: usize = 64 << 10;
 const MAX_MESSAGE_BYTES: usize = 400;

@@ -1,0 +1,235 @@
+//! Requests to one API server. kube supplies the configuration, TLS and credentials.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use http::{HeaderMap, Method, Request, Response, header};
+use http_body_util::{BodyExt, Limited};
+use kube::client::Body;
+
+use super::kubeconfig::Connection;
+use super::wire;
+use crate::model::display::error_chain;
+use crate::model::value::Value;
+
+pub const JSON: &str = "application/json";
+const MAX_REPLY_BYTES: usize = 64 << 20;
+/// A new client may run a credential plugin, so failures don't get one each.
+const RECONNECT_GAP: Duration = Duration::from_secs(2);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("cannot reach the API server: {0}")]
+    Unreachable(String),
+    #[error("the API server has stopped answering")]
+    Silent,
+    #[error("the API server answered {code}: {message}")]
+    Status { code: u16, message: String, retry_after: Option<Duration> },
+    #[error("the API server's answer is malformed: {0}")]
+    Malformed(String),
+}
+
+impl ApiError {
+    pub fn code(&self) -> Option<u16> {
+        if let Self::Status { code, .. } = self { Some(*code) } else { None }
+    }
+
+    pub fn retry_after(&self) -> Duration {
+        if let Self::Status { retry_after: Some(delay), .. } = self { *delay } else { Duration::ZERO }
+    }
+
+    /// Whether every request would fail like this one, whatever it asks for.
+    pub fn is_general(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::Silent | Self::Status { code: 401 | 429, .. })
+    }
+
+    /// For a connection that fails in the middle of an answer.
+    pub fn broken_off(error: &kube::Error) -> Self {
+        Self::Unreachable(error_chain(error).trim_start_matches("ServiceError: ").to_owned())
+    }
+
+    /// From a `Status` object.
+    pub fn from_status(status: &Value, default_code: u16) -> Self {
+        let code = status.get("code").integer().and_then(|code| code.try_into().ok()).unwrap_or(default_code);
+        let reason = http::StatusCode::from_u16(code).ok().and_then(|code| code.canonical_reason()).unwrap_or_default();
+        let message = crate::model::attributes::clip(status.get("message").str(), 512);
+        Self::Status { code, message: if message.is_empty() { reason } else { message }.to_owned(), retry_after: None }
+    }
+}
+
+struct Connected {
+    client: kube::Client,
+    server: String,
+    since: Instant,
+    suspect: bool,
+}
+
+pub struct Api {
+    connection: Connection,
+    connected: RefCell<Option<Connected>>,
+    connecting: tokio::sync::Mutex<()>,
+    /// For each path that was answered with `Retry-After`, when it may be asked again.
+    throttled: RefCell<HashMap<String, Instant>>,
+}
+
+impl Api {
+    pub fn new(connection: Connection) -> Self {
+        let (connected, connecting, throttled) = Default::default();
+        Self { connection, connected, connecting, throttled }
+    }
+
+    pub fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    /// Has the next request read the credentials again and use fresh connections.
+    pub fn distrust_client(&self) {
+        if let Some(connected) = &mut *self.connected.borrow_mut() {
+            connected.suspect = true;
+        }
+    }
+
+    async fn client(&self) -> Result<(kube::Client, String), ApiError> {
+        let _turn = self.connecting.lock().await;
+        if let Some(connected) = &*self.connected.borrow() {
+            let expired = connected
+                .client
+                .valid_until()
+                .is_some_and(|end| end.as_second() < i64::from(crate::model::time::Time::now().seconds()));
+            if !(connected.suspect || expired) || connected.since.elapsed() < RECONNECT_GAP {
+                return Ok((connected.client.clone(), connected.server.clone()));
+            }
+        }
+        let config = self.connection.load().await.map_err(|error| ApiError::Unreachable(format!("{error:#}")))?;
+        let url = &config.cluster_url;
+        let server = format!(
+            "{}{}",
+            url.host().unwrap_or_default(),
+            url.port().map(|port| format!(":{port}")).unwrap_or_default()
+        );
+        // A credential plugin runs, and blocks, while the client is made.
+        let client = if config.auth_info.exec.is_some() {
+            tokio::task::spawn_blocking(move || kube::Client::try_from(config))
+                .await
+                .map_err(|error| ApiError::Unreachable(error.to_string()))?
+        } else {
+            kube::Client::try_from(config)
+        };
+        let client = client.map_err(|error| unreachable(&server, &error))?;
+        self.connected.replace(Some(Connected {
+            client: client.clone(),
+            server: server.clone(),
+            since: Instant::now(),
+            suspect: false,
+        }));
+        Ok((client, server))
+    }
+
+    /// The response, once its head has arrived, if it is a success or "not modified".
+    pub async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        headers: &[(header::HeaderName, &str)],
+        body: Vec<u8>,
+        patience: Duration,
+    ) -> Result<Response<Body>, ApiError> {
+        self.send_to(method, &format!("{}{path}", self.connection.path_prefix), headers, body, patience).await
+    }
+
+    async fn send_to(
+        &self,
+        method: Method,
+        path: &str,
+        headers: &[(header::HeaderName, &str)],
+        body: Vec<u8>,
+        patience: Duration,
+    ) -> Result<Response<Body>, ApiError> {
+        let mut request = Request::builder()
+            .method(method)
+            .uri(path)
+            .header(header::USER_AGENT, concat!("kubevitals/", env!("CARGO_PKG_VERSION")))
+            .header(header::ACCEPT_ENCODING, "identity");
+        for (name, value) in headers {
+            request = request.header(name, *value);
+        }
+        let request =
+            request.body(Body::from(body)).map_err(|error| ApiError::Unreachable(format!("{path}: {error}")))?;
+        let resource = path.split('?').next().unwrap_or(path);
+        let not_before = self.throttled.borrow().get(resource).copied();
+        if let Some(time) = not_before {
+            tokio::time::sleep_until(time.into()).await;
+        }
+        let exchange = async {
+            let (client, server) = self.client().await?;
+            let response = client.send(request).await.map_err(|error| unreachable(&server, &error))?;
+            if response.status().is_success() || response.status() == http::StatusCode::NOT_MODIFIED {
+                return Ok(response);
+            }
+            Err(refusal(response).await)
+        };
+        let outcome = tokio::time::timeout(patience, exchange).await.unwrap_or(Err(ApiError::Silent));
+        if outcome.as_ref().is_err_and(|error| error.is_general() && error.code() != Some(429)) {
+            self.distrust_client();
+        }
+        let mut throttled = self.throttled.borrow_mut();
+        throttled.retain(|_, until| *until > Instant::now());
+        if let Err(ApiError::Status { retry_after: Some(delay), .. }) = &outcome {
+            throttled.insert(resource.to_owned(), Instant::now() + *delay);
+        }
+        outcome
+    }
+
+    /// The whole answer to a small request.
+    pub async fn fetch(
+        &self,
+        method: Method,
+        path: &str,
+        headers: &[(header::HeaderName, &str)],
+        body: Vec<u8>,
+        patience: Duration,
+    ) -> Result<(HeaderMap, Bytes), ApiError> {
+        read_whole(self.send(method, path, headers, body, patience).await?, patience).await
+    }
+
+    pub async fn get(&self, path: &str, patience: Duration) -> Result<Bytes, ApiError> {
+        self.get_below(&self.connection.path_prefix, path, patience).await
+    }
+
+    /// With `prefix` in place of the connection's.
+    pub async fn get_below(&self, prefix: &str, path: &str, patience: Duration) -> Result<Bytes, ApiError> {
+        let (path, accept) = (format!("{prefix}{path}"), [(header::ACCEPT, JSON)]);
+        Ok(read_whole(self.send_to(Method::GET, &path, &accept, Vec::new(), patience).await?, patience).await?.1)
+    }
+}
+
+async fn read_whole(response: Response<Body>, patience: Duration) -> Result<(HeaderMap, Bytes), ApiError> {
+    let (head, body) = response.into_parts();
+    let body = tokio::time::timeout(patience, Limited::new(body, MAX_REPLY_BYTES).collect());
+    let body = body.await.map_err(|_| ApiError::Silent)?;
+    Ok((head.headers, body.map_err(|error| ApiError::Unreachable(error_chain(&*error)))?.to_bytes()))
+}
+
+fn unreachable(server: &str, error: &kube::Error) -> ApiError {
+    let cause = error_chain(error);
+    // What a credential plugin printed may be a token.
+    let cause = match cause.find("auth exec command") {
+        Some(_) => "the kubeconfig's credential plugin failed; run kubectl to see why",
+        None => cause.trim_start_matches("ServiceError: ").trim_start_matches("client error (Connect): "),
+    };
+    ApiError::Unreachable(format!("{server}: {}", cause.lines().next().unwrap_or_default()))
+}
+
+async fn refusal(response: Response<Body>) -> ApiError {
+    let (head, body) = response.into_parts();
+    let body = Limited::new(body, 64 << 10).collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+    let mut error = ApiError::from_status(&wire::parse_status(&body), head.status.as_u16());
+    if let ApiError::Status { code, retry_after, .. } = &mut error {
+        let seconds = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        (*code, *retry_after) =
+            (head.status.as_u16(), seconds.map(|seconds: u64| Duration::from_secs(seconds.min(60))));
+    }
+    error
+}

@@ -1,0 +1,79 @@
+//! Finds an API server and its credentials.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+
+use crate::model::display::error_chain;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// The context that kcp writes for direct access as `system:masters`, which requests across logical clusters need.
+const SHARD_CONTEXT: &str = "shard-base";
+
+#[derive(Clone, Debug, Default)]
+pub struct Connection {
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    pub in_cluster: bool,
+    pub path_prefix: String,
+}
+
+impl Connection {
+    /// As kcp's `/clusters/*` does.
+    pub fn spans_logical_clusters(&self) -> bool {
+        self.path_prefix.ends_with('*')
+    }
+
+    /// Reads the files, and dials nothing.
+    pub async fn load(&self) -> anyhow::Result<kube::Config> {
+        let home = std::env::home_dir().map(|home| home.join(".kube/config")).filter(|path| path.exists());
+        let from_environment = std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty());
+        let kubeconfig = match self.kubeconfig.as_ref().or(home.as_ref().filter(|_| !from_environment)) {
+            _ if self.in_cluster => Ok(None),
+            Some(path) => Kubeconfig::read_from(path).map(Some),
+            None => Kubeconfig::from_env(),
+        };
+        // A parser's error goes on to quote the file, credentials included.
+        let first_line = |error: kube::config::KubeconfigError| {
+            anyhow::anyhow!("{}", error_chain(&error).lines().next().unwrap_or_default())
+        };
+        let mut config = match kubeconfig.map_err(first_line).context("cannot read the kubeconfig")? {
+            Some(kubeconfig) => {
+                let is_wildcard = self.spans_logical_clusters();
+                let context = self.context.clone().or_else(|| shard_context(&kubeconfig).filter(|_| is_wildcard));
+                let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+                kube::Config::from_custom_kubeconfig(kubeconfig, &options)
+                    .await
+                    .map_err(first_line)
+                    .context("cannot use the kubeconfig")?
+            }
+            None => kube::Config::incluster().ok().context(
+                "no cluster found: there is no kubeconfig, and this is not a pod with a service account. \
+                 Set KUBECONFIG, or try `kubevitals demo`, which needs no cluster",
+            )?,
+        };
+        if self.path_prefix.starts_with("/clusters/") {
+            config.cluster_url = base_url(&config.cluster_url.to_string()).parse()?;
+        }
+        (config.connect_timeout, config.read_timeout, config.default_retry) = (Some(CONNECT_TIMEOUT), None, false);
+        Ok(config)
+    }
+}
+
+/// A server's address without the logical cluster that it may name.
+fn base_url(server: &str) -> &str {
+    server.split("/clusters/").next().unwrap_or(server).trim_end_matches('/')
+}
+
+/// `shard-base`, if the kubeconfig has it and its current context leads to the same server.
+fn shard_context(kubeconfig: &Kubeconfig) -> Option<String> {
+    let server = |name: &str| {
+        let context = kubeconfig.contexts.iter().find(|context| context.name == name)?.context.as_ref()?;
+        let cluster = kubeconfig.clusters.iter().find(|cluster| cluster.name == context.cluster)?;
+        cluster.cluster.as_ref()?.server.as_deref().map(base_url)
+    };
+    let (shard, current) = (server(SHARD_CONTEXT)?, kubeconfig.current_context.as_deref().and_then(server));
+    current.is_none_or(|current| current == shard).then(|| SHARD_CONTEXT.to_owned())
+}

@@ -1,0 +1,20 @@
+//! A connection to one API server: discovery, list and watch, wire formats, and the Lease.
+
+pub mod api;
+pub mod cache;
+pub mod change;
+pub mod discovery;
+pub mod election;
+mod election_state;
+pub mod kcp;
+mod kubeconfig;
+pub mod once;
+pub mod resource;
+pub mod selection;
+pub mod target;
+pub mod tenure;
+mod watch_state;
+pub mod watcher;
+mod wire;
+
+pub use kubeconfig::Connection;

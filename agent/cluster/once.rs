@@ -1,0 +1,74 @@
+//! Lists resources once, for the command line.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::api::{Api, ApiError};
+use super::change::{Change, Demand};
+use super::discovery::{self, Discovery};
+use super::kubeconfig::Connection;
+use super::selection::{ResourceConfig, Selection};
+use super::watcher::{Monitor, Observer, Watcher};
+use crate::model::fields::EVERYTHING;
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+use crate::settings::values::NameOr;
+
+pub struct Query {
+    pub resources: Vec<String>,
+    pub namespace: Option<String>,
+    pub label_selector: Option<String>,
+    pub context: Option<String>,
+}
+
+type Found = Vec<anyhow::Result<(Kind, Object)>>;
+
+struct Collector<'k>(&'k Kind, RefCell<Found>);
+
+impl Observer for Collector<'_> {
+    fn demand(&self) -> Demand {
+        Demand { fields: EVERYTHING.clone(), revision: 0 }
+    }
+}
+
+impl Monitor for Collector<'_> {
+    fn observe(&self, change: Change) {
+        if let Change::Applied(object) = change {
+            self.1.borrow_mut().push(Ok((self.0.clone(), object.clone())));
+        }
+    }
+
+    fn skipped(&self, cause: &str, name: &str) {
+        self.1.borrow_mut().push(Err(anyhow::anyhow!("skipped {} {name}: {cause}", self.0.name)));
+    }
+
+    fn failed(&self, _: &str, _: &ApiError) {}
+}
+
+/// An error stands in the place of what could not be listed, and the rest follows.
+pub async fn list_once(query: Query) -> anyhow::Result<Found> {
+    let api = Api::new(Connection { context: query.context, ..Connection::default() });
+    api.connection().load().await?;
+    let catalog = Discovery::default().refresh(&api, |_| true).await?;
+    let mut found = Found::new();
+    for name in query.resources {
+        let (namespaces, label_selector) =
+            (query.namespace.iter().cloned().collect(), query.label_selector.clone().unwrap_or_default());
+        let config = ResourceConfig { name: Some(name), namespaces, label_selector, ..ResourceConfig::default() };
+        let selection = Selection::new(NameOr::Full(config)).map_err(anyhow::Error::msg)?;
+        let resources = selection.pick(&catalog);
+        if resources.is_empty() {
+            found.push(Err(anyhow::anyhow!("the cluster has no resource {selection}")));
+        }
+        for target in resources.iter().flat_map(|resource| selection.targets(resource, "")) {
+            let kind = discovery::describe(&api, &target.resource).await;
+            let collector = Collector(&kind, RefCell::default());
+            let outcome = Watcher::new(&api, &target, &collector, Duration::ZERO).list().await;
+            found.extend(collector.1.take());
+            found.extend(outcome.with_context(|| format!("cannot list {target}")).err().map(Err));
+        }
+    }
+    Ok(found)
+}

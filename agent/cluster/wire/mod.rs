@@ -1,0 +1,240 @@
+//! Reads lists and watches as they arrive, one object at a time, in JSON or protobuf.
+
+mod json;
+mod pod_schema;
+mod protobuf;
+
+use crate::model::fields::FieldSet;
+use crate::model::value::{Text, Value};
+
+/// etcd stores nothing over 1.5 MiB unless it is told to.
+const MAX_OBJECT_BYTES: usize = 16 << 20;
+const JSON: &str = "application/json";
+const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+
+#[derive(Debug, PartialEq)]
+pub enum Frame {
+    Applied(Value),
+    Deleted(Value),
+    Bookmark {
+        version: Text,
+        ends_initial_events: bool,
+    },
+    /// A `Status` in place of an event.
+    Error(Value),
+    /// An object that can't be read, with its metadata if that much can be.
+    Unreadable {
+        cause: &'static str,
+        identity: Option<Value>,
+    },
+    /// The last frame of a page.
+    PageEnd {
+        version: Text,
+        next_page: Text,
+    },
+}
+
+impl Frame {
+    fn unreadable(cause: &'static str) -> Self {
+        Self::Unreadable { cause, identity: None }
+    }
+
+    /// `whole` parses an event that is not an object of the watched kind.
+    fn of_event(event_type: &str, object: Value, whole: impl FnOnce() -> Value) -> Self {
+        match event_type {
+            "ADDED" | "MODIFIED" => Self::Applied(object),
+            "DELETED" => Self::Deleted(object),
+            "ERROR" => Self::Error(whole()),
+            "BOOKMARK" => {
+                let bookmark = whole();
+                let metadata = bookmark.get("metadata");
+                let ends_initial_events =
+                    metadata.get("annotations").get("k8s.io/initial-events-end").truth() == Some(true);
+                Self::Bookmark { version: metadata.get("resourceVersion").str().into(), ends_initial_events }
+            }
+            _ => Self::unreadable("its event has an unknown type"),
+        }
+    }
+
+    fn page_end(metadata: &Value) -> Self {
+        Self::PageEnd {
+            version: metadata.get("resourceVersion").str().into(),
+            next_page: metadata.get("continue").str().into(),
+        }
+    }
+}
+
+/// What to ask the API server for. It may answer with plain JSON all the same.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Encoding {
+    Json,
+    /// Costs the API server far less than JSON. It is used if the schema has every selected field.
+    PodProtobuf,
+    /// Objects of any kind, without all but their `metadata`.
+    Metadata,
+}
+
+/// The fields to read, prepared for each encoding that can supply them.
+pub struct Selector {
+    json: json::Selector,
+    protobuf: Option<protobuf::Plan>,
+    encoding: Encoding,
+}
+
+impl Selector {
+    pub fn new(fields: &FieldSet, encoding: Encoding) -> Self {
+        // A pod has its metadata in the same field as a PartialObjectMetadata.
+        let protobuf = (encoding != Encoding::Json).then(|| protobuf::Plan::new(&pod_schema::POD, fields)).flatten();
+        Self { json: json::Selector::new(fields), protobuf, encoding }
+    }
+
+    pub fn accept(&self, is_watch: bool) -> String {
+        let formats = self.protobuf.iter().map(|_| PROTOBUF);
+        let mut offers: Vec<String> = formats.clone().map(str::to_owned).collect();
+        if self.encoding == Encoding::Metadata {
+            let kind = if is_watch { "PartialObjectMetadata" } else { "PartialObjectMetadataList" };
+            offers = formats.chain([JSON]).map(|format| format!("{format};as={kind};g=meta.k8s.io;v=v1")).collect();
+        }
+        offers.push(JSON.to_owned());
+        offers.join(",")
+    }
+
+    pub fn reader(&self, content_type: &str, is_watch: bool) -> Reader<'_> {
+        let framer: Box<dyn Framer> =
+            match (self.protobuf.as_ref().filter(|_| content_type.starts_with(PROTOBUF)), is_watch) {
+                (Some(plan), true) => Box::new(protobuf::Events(plan)),
+                (Some(plan), false) => Box::new(protobuf::List::new(plan)),
+                (None, true) => Box::new(json::Events::new(&self.json)),
+                (None, false) => Box::new(json::List::new(&self.json)),
+            };
+        Reader { framer, pending: Vec::new(), skip: 0 }
+    }
+}
+
+/// How many bytes a step has used, which may be more than it was given, and what it found.
+type Step = (usize, Option<Frame>);
+
+trait Framer {
+    /// `None` if `input` holds too little. The next call then starts at the same byte.
+    fn step(&mut self, input: &[u8]) -> Result<Option<Step>, &'static str>;
+}
+
+pub struct Reader<'s> {
+    framer: Box<dyn Framer + 's>,
+    /// The start of a frame whose end has not arrived.
+    pending: Vec<u8>,
+    skip: usize,
+}
+
+impl Reader<'_> {
+    pub fn feed(&mut self, chunk: &[u8], mut found: impl FnMut(Frame)) -> Result<(), &'static str> {
+        let mut joined = std::mem::take(&mut self.pending);
+        let had_pending = !joined.is_empty();
+        if had_pending {
+            joined.extend_from_slice(chunk);
+        }
+        let mut input = if had_pending { &joined } else { chunk };
+        loop {
+            let skipped = self.skip.min(input.len());
+            (self.skip, input) = (self.skip - skipped, &input[skipped..]);
+            let Some((used, frame)) = (if input.is_empty() { None } else { self.framer.step(input)? }) else { break };
+            self.skip = used;
+            frame.map(&mut found);
+        }
+        // A large frame grows in place; otherwise an idle watch keeps no buffer.
+        self.pending = if had_pending && input.len() == joined.len() { joined } else { input.to_vec() };
+        Ok(())
+    }
+
+    pub fn is_between_frames(&self) -> bool {
+        self.pending.trim_ascii().is_empty() && self.skip == 0
+    }
+}
+
+/// The `Status` in an error's body, or null.
+pub fn parse_status(body: &[u8]) -> Value {
+    serde_json::from_slice(body).ok().or_else(|| protobuf::parse_status(body)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(content_type: &str, is_watch: bool, body: &[u8], chunk_bytes: usize) -> Result<Vec<String>, &'static str> {
+        let mut fields = FieldSet::default();
+        fields.add_dotted(&["metadata.name", "status.phase"]);
+        let selector = Selector::new(&fields, Encoding::PodProtobuf);
+        let (mut reader, mut frames) = (selector.reader(content_type, is_watch), Vec::new());
+        for chunk in body.chunks(chunk_bytes) {
+            reader.feed(chunk, |frame| {
+                frames.push(match frame {
+                    Frame::Applied(object) => object.to_string(),
+                    Frame::Unreadable { identity, .. } => format!("unreadable {}", identity.unwrap_or_default()),
+                    other => format!("{other:?}"),
+                });
+            })?;
+        }
+        Ok(frames)
+    }
+
+    fn field(number: u8, parts: &[&[u8]]) -> Vec<u8> {
+        let body = parts.concat();
+        [&[number << 3 | 2, body.len() as u8], &body[..]].concat()
+    }
+
+    fn protobuf_list() -> Vec<u8> {
+        let pod = field(
+            2,
+            &[&field(1, &[&field(1, &[b"a"])]), &field(2, &[b"skipped"]), &field(3, &[&field(1, &[b"Running"])])],
+        );
+        let list = field(2, &[&field(1, &[&field(2, &[b"7"])]), &pod, &field(2, &[&[0xFF]])]);
+        [b"k8s\0", &field(1, &[b"type"])[..], &list, &field(3, &[])].concat()
+    }
+
+    #[test]
+    fn a_bad_item_costs_that_item_alone_however_the_list_is_cut() {
+        let deep = format!(r#"{{"metadata":{{"name":"deep"}},"spec":{}{}}}"#, "[".repeat(500), "]".repeat(500));
+        let list = format!(
+            r#"{{"kind":"a\"items\":[","items" : [{{"metadata":{{"name":"a}}\\\""}}}}, {deep}, {{"x":tru}}, {{}}],"metadata":{{"resourceVersion":"7"}}}}"#
+        );
+        let end = r#"PageEnd { version: "7", next_page: "" }"#;
+        for size in [1, 2, 7, 5000] {
+            let expected = [
+                r#"{"metadata":{"name":"a}\\\""}}"#,
+                r#"unreadable {"metadata":{"name":"deep"}}"#,
+                "unreadable null",
+                "{}",
+                end,
+            ];
+            assert_eq!(read("application/json", false, list.as_bytes(), size).unwrap(), expected);
+            let expected = [r#"{"metadata":{"name":"a"},"status":{"phase":"Running"}}"#, "unreadable null", end];
+            assert_eq!(read(PROTOBUF, false, &protobuf_list(), size).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn an_oversized_object_is_passed_over() {
+        let huge = format!(r#"{{"data":"{}"}}"#, "x".repeat(MAX_OBJECT_BYTES + (2 << 20)));
+        let list = read("", false, format!(r#"{{"items":[{huge},{{}}]}}"#).as_bytes(), 1 << 20).unwrap();
+        assert_eq!(list[..2], ["unreadable null", "{}"]);
+        let events = format!("{{\"type\":\"ADDED\",\"object\":{huge}}}\n{{\"type\":\"ADDED\",\"object\":{{}}}}\n");
+        assert_eq!(read("", true, events.as_bytes(), 1 << 20).unwrap(), ["unreadable null", "{}"]);
+    }
+
+    #[test]
+    fn damaged_input_ends_in_frames_or_an_error() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut outcomes = [0, 0];
+        for _ in 0..3000 {
+            let mut body =
+                if random.bool() { protobuf_list() } else { br#"{"type":"ADDED","items":[{"a":"\""}]}"#.to_vec() };
+            for _ in 0..3 {
+                let position = random.usize(..body.len());
+                body[position] = random.u8(..);
+            }
+            let outcome = read(if random.bool() { PROTOBUF } else { "" }, random.bool(), &body, random.usize(1..40));
+            outcomes[usize::from(outcome.is_ok())] += 1;
+        }
+        assert!(outcomes.iter().all(|count| *count > 0), "{outcomes:?}");
+    }
+}

@@ -1,0 +1,266 @@
+//! OTLP metrics as Prometheus' text format.
+
+mod names;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use opentelemetry_proto::tonic::common::v1::KeyValue;
+use opentelemetry_proto::tonic::metrics::v1::metric::Data;
+use opentelemetry_proto::tonic::metrics::v1::number_data_point::Value as Number;
+use opentelemetry_proto::tonic::metrics::v1::{self as otlp, AggregationTemporality, DataPointFlags, Metric};
+
+use self::names::label_name;
+pub use self::names::{escaped_name, metric_name};
+use crate::model::attributes::value_of;
+
+pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
+/// The metadata of a metric that came from a scrape, and whose name is therefore final.
+pub const ORIGINAL_TYPE: &str = "prometheus.type";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Type {
+    Counter,
+    Gauge,
+    Histogram,
+    Summary,
+}
+
+impl Type {
+    /// `None` for a metric that the format can't carry: one without data, or with delta temporality.
+    pub fn of(metric: &Metric) -> Option<Self> {
+        let (kind, temporality) = match metric.data.as_ref()? {
+            Data::Gauge(_) => return Some(Self::Gauge),
+            Data::Summary(_) => return Some(Self::Summary),
+            Data::Sum(sum) => (if sum.is_monotonic { Self::Counter } else { Self::Gauge }, sum.aggregation_temporality),
+            Data::Histogram(histogram) => (Self::Histogram, histogram.aggregation_temporality),
+            Data::ExponentialHistogram(histogram) => (Self::Histogram, histogram.aggregation_temporality),
+        };
+        (temporality != AggregationTemporality::Delta as i32).then_some(kind)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Counter => "counter",
+            Self::Gauge => "gauge",
+            Self::Histogram => "histogram",
+            Self::Summary => "summary",
+        }
+    }
+}
+
+/// A small page, built whole. Of two types for one name, the earlier stands.
+#[derive(Default)]
+pub struct Page(BTreeMap<String, Family>);
+
+impl Page {
+    /// Adds a metric's points, other than end markers. `labels` go on each, in place of any of the same name.
+    pub fn add(&mut self, metric: &Metric, labels: &[(&str, &str)]) {
+        if let Some(kind) = Type::of(metric) {
+            self.add_as(&metric_name(&metric.name, &metric.unit, kind), metric, labels);
+        }
+    }
+
+    /// As [`Page::add`], under a name that is valid as it stands.
+    pub fn add_as(&mut self, name: &str, metric: &Metric, labels: &[(&str, &str)]) {
+        let family = self.0.entry(name.to_owned()).or_insert_with(|| Family::new(name));
+        family.add(metric, |attributes, kind| Some(label_list(attributes, labels, kind)));
+    }
+
+    pub fn finish(self) -> String {
+        self.0.into_values().map(|family| family.text).collect()
+    }
+}
+
+/// The lines of one metric name. It takes the type and help of its first series, and leaves out those of other types.
+pub struct Family {
+    name: String,
+    kind: Option<Type>,
+    /// May be taken at any time.
+    pub text: String,
+}
+
+impl Family {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), kind: None, text: String::new() }
+    }
+
+    /// Adds the points for which `labels_of` gives a [`label_list`], other than end markers.
+    pub fn add(&mut self, metric: &Metric, mut labels_of: impl FnMut(&[KeyValue], Type) -> Option<String>) {
+        let kind = Type::of(metric).filter(|kind| self.kind.is_none_or(|own| own == *kind));
+        let (Some(kind), Some(data)) = (kind, &metric.data) else { return };
+        let mut add = |attributes: &[KeyValue], flags: u32, write: &dyn Fn(&mut Lines)| {
+            let has_value = flags & DataPointFlags::NoRecordedValueMask as u32 == 0;
+            let Some(labels) = has_value.then(|| labels_of(attributes, kind)).flatten() else { return };
+            let Self { name, text, .. } = self;
+            if self.kind.replace(kind).is_none() {
+                if !metric.description.is_empty() {
+                    let help = metric.description.replace('\\', r"\\").replace('\n', r"\n");
+                    let _ = writeln!(text, "# HELP {name} {help}");
+                }
+                let _ = writeln!(text, "# TYPE {name} {}", kind.name());
+            }
+            write(&mut Lines { name, labels, text });
+        };
+        match data {
+            Data::Gauge(otlp::Gauge { data_points }) | Data::Sum(otlp::Sum { data_points, .. }) => {
+                for point in data_points {
+                    add(&point.attributes, point.flags, &|lines| match point.value {
+                        Some(Number::AsInt(value)) => lines.sample("", None, value),
+                        Some(Number::AsDouble(value)) => lines.sample("", None, Float(value)),
+                        None => {}
+                    });
+                }
+            }
+            Data::Histogram(histogram) => histogram.data_points.iter().for_each(|point| {
+                add(&point.attributes, point.flags, &|lines| {
+                    let mut below = 0u64;
+                    for (bound, count) in point.explicit_bounds.iter().zip(&point.bucket_counts) {
+                        below = below.saturating_add(*count);
+                        if *bound < f64::INFINITY {
+                            lines.sample("_bucket", Some(("le", *bound)), below);
+                        }
+                    }
+                    lines.sample("_bucket", Some(("le", f64::INFINITY)), point.count);
+                    lines.totals(point.sum, point.count);
+                });
+            }),
+            // The text format has no exponential buckets.
+            Data::ExponentialHistogram(histogram) => histogram.data_points.iter().for_each(|point| {
+                add(&point.attributes, point.flags, &|lines| {
+                    lines.sample("_bucket", Some(("le", f64::INFINITY)), point.count);
+                    lines.totals(point.sum, point.count);
+                });
+            }),
+            Data::Summary(summary) => summary.data_points.iter().for_each(|point| {
+                add(&point.attributes, point.flags, &|lines| {
+                    for at in &point.quantile_values {
+                        lines.sample("", Some(("quantile", at.quantile)), Float(at.value));
+                    }
+                    lines.totals(Some(point.sum), point.count);
+                });
+            }),
+        }
+    }
+}
+
+struct Lines<'a> {
+    name: &'a str,
+    labels: String,
+    text: &'a mut String,
+}
+
+impl Lines<'_> {
+    fn sample(&mut self, suffix: &str, bound: Option<(&str, f64)>, value: impl std::fmt::Display) {
+        let Self { name, labels, text } = self;
+        let comma = if labels.is_empty() { "" } else { "," };
+        let _ = match bound {
+            Some((key, bound)) => writeln!(text, "{name}{suffix}{{{labels}{comma}{key}=\"{}\"}} {value}", Float(bound)),
+            None if labels.is_empty() => writeln!(text, "{name}{suffix} {value}"),
+            None => writeln!(text, "{name}{suffix}{{{labels}}} {value}"),
+        };
+    }
+
+    fn totals(&mut self, sum: Option<f64>, count: u64) {
+        sum.into_iter().for_each(|sum| self.sample("_sum", None, Float(sum)));
+        self.sample("_count", None, count);
+    }
+}
+
+struct Float(f64);
+
+impl std::fmt::Display for Float {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.0 {
+            f64::INFINITY => f.write_str("+Inf"),
+            f64::NEG_INFINITY => f.write_str("-Inf"),
+            number if number == 0.0 || (1e-9..1e21).contains(&number.abs()) => write!(f, "{number}"),
+            number => write!(f, "{number:e}"),
+        }
+    }
+}
+
+/// A series' labels as they stand between the braces. `fixed` ones replace attributes of the same name.
+pub fn label_list(attributes: &[KeyValue], fixed: &[(&str, &str)], kind: Type) -> String {
+    let mut labels: BTreeMap<String, Cow<str>> = BTreeMap::new();
+    for attribute in attributes {
+        let name = match (label_name(&attribute.key), kind) {
+            (name, Type::Histogram) if name == "le" => "exported_le".to_owned(),
+            (name, Type::Summary) if name == "quantile" => "exported_quantile".to_owned(),
+            (name, _) => name,
+        };
+        // Keys that translate to one name share it, as in Prometheus.
+        let value = labels.entry(name).or_default();
+        *value += if value.is_empty() { "" } else { ";" };
+        *value += value_of(attribute);
+    }
+    for (name, value) in fixed.iter().filter(|(_, value)| !value.is_empty()) {
+        // Series that differ only in the attribute must stay apart.
+        if let Some(own) = labels.insert(label_name(name), (*value).into()).filter(|own| own != value) {
+            labels.insert(format!("exported_{}", label_name(name)), own);
+        }
+    }
+    let mut text = String::with_capacity(128);
+    for (name, value) in labels.iter().filter(|(_, value)| !value.is_empty()) {
+        text.extend([if text.is_empty() { "" } else { "," }, name, "=\""]);
+        value.chars().for_each(|character| match character {
+            '\\' | '"' => text.extend(['\\', character]),
+            '\n' => text.push_str(r"\n"),
+            _ => text.push(character),
+        });
+        text.push('"');
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn page(metrics: &[serde_json::Value]) -> String {
+        let mut page = Page::default();
+        for metric in metrics {
+            page.add(&crate::otlp::json::decode(metric.to_string().as_bytes()).unwrap(), &[]);
+        }
+        page.finish()
+    }
+
+    #[test]
+    fn names() {
+        for (name, unit, kind, expected) in [
+            ("kubevitals.phase.oldest_age", "s", Type::Gauge, "kubevitals_phase_oldest_age_seconds"),
+            ("kubevitals.phase.transitions", "{transition}", Type::Counter, "kubevitals_phase_transitions_total"),
+            ("sent_bytes_total", "By", Type::Counter, "sent_bytes_total"),
+            ("use", "1", Type::Gauge, "use_ratio"),
+            ("9.speed", "m/s", Type::Gauge, "_9_speed_meters_per_second"),
+            ("", "", Type::Gauge, "_"),
+        ] {
+            assert_eq!(metric_name(name, unit, kind), expected);
+        }
+    }
+
+    #[test]
+    fn text_stays_text() {
+        let attributes = json!([{"key": "a.b", "value": {"stringValue": "x\"} 1\n\\"}}, {"key": "empty"}]);
+        let points = json!([{"attributes": attributes, "asDouble": "NaN"}, {"asInt": 1, "flags": 1}]);
+        assert_eq!(
+            page(&[json!({"name": "m", "description": "a\nb", "gauge": {"dataPoints": points}})]),
+            "# HELP m a\\nb\n# TYPE m gauge\nm{a_b=\"x\\\"} 1\\n\\\\\"} NaN\n"
+        );
+    }
+
+    #[test]
+    fn buckets_accumulate_and_a_name_has_one_type() {
+        let point = json!({"count": 3, "sum": 2.5, "bucketCounts": [1, 1, 1], "explicitBounds": [0.5, 1]});
+        let text = page(&[
+            json!({"name": "h", "histogram": {"aggregationTemporality": 2, "dataPoints": [point]}}),
+            json!({"name": "h", "gauge": {"dataPoints": [{"asInt": 1}]}}),
+            json!({"name": "delta", "sum": {"aggregationTemporality": 1, "dataPoints": [{"asInt": 1}]}}),
+        ]);
+        let expected = "h_bucket{le=\"0.5\"} 1\nh_bucket{le=\"1\"} 2\nh_bucket{le=\"+Inf\"} 3\nh_sum 2.5\nh_count 3\n";
+        assert_eq!(text, format!("# TYPE h histogram\n{expected}"));
+    }
+}

@@ -1,0 +1,12 @@
+//! HTTP clients and servers, TLS, and the pauses between retries.
+
+pub mod backoff;
+pub mod destination;
+pub mod headers;
+pub mod http_client;
+pub mod http_server;
+pub mod tls;
+
+pub fn hostname() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}

@@ -1,0 +1,50 @@
+//! A stage of a chain, as a source of series.
+
+use std::cell::RefCell;
+use std::rc::Weak;
+
+use crate::model::time::Time;
+use crate::series::pass::{Cursor, Pass, Purpose, Survey};
+use crate::series::source::{Piece, Source};
+
+/// What in a chain has series.
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    /// A metric that a receiver reports about itself.
+    Report(usize),
+    Stage(usize),
+}
+
+pub(super) trait Readable {
+    fn clock(&self) -> Time;
+
+    fn visit(&mut self, origin: Origin, pass: &mut Pass);
+
+    /// Takes what a pass has read through the later stages.
+    fn finish(&mut self, origin: Origin, pass: Pass) -> Piece;
+}
+
+/// It has no series once its chain is gone.
+pub(super) struct ChainSource<C> {
+    pub chain: Weak<RefCell<C>>,
+    pub origin: Origin,
+}
+
+impl<C: Readable> Source for ChainSource<C> {
+    fn now(&self) -> Time {
+        self.chain.upgrade().map_or_else(Time::now, |chain| chain.borrow().clock())
+    }
+
+    fn survey(&self) -> Survey {
+        let mut pass = Pass::new(Purpose::Survey, Cursor::default(), Time::default());
+        self.chain.upgrade().inspect(|chain| chain.borrow_mut().visit(self.origin, &mut pass));
+        pass.survey
+    }
+
+    fn read(&self, purpose: Purpose, from: Cursor, stamp: Time) -> Piece {
+        let Some(chain) = self.chain.upgrade() else { return Piece { values: None, next: None } };
+        let (mut chain, mut pass) = (chain.borrow_mut(), Pass::new(purpose, from, stamp));
+        chain.visit(self.origin, &mut pass);
+        chain.finish(self.origin, pass)
+    }
+}

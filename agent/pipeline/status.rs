@@ -1,0 +1,157 @@
+//! What each component says about itself, for the log, the probes and the status page.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::model::display::printable;
+use crate::model::time::Time;
+
+/// A problem that flaps or changes its words is logged no more often than this.
+const LOG_GAP: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Receiver,
+    Processor,
+    Exporter,
+    Extension,
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Receiver => "receiver",
+            Self::Processor => "processor",
+            Self::Exporter => "exporter",
+            Self::Extension => "extension",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub class: Class,
+    pub id: String,
+    pub ready: bool,
+    /// Current problems, by topic.
+    pub problems: BTreeMap<String, String>,
+    /// Likely mistakes in its settings, until they are logged. `validate` prints them.
+    pub warnings: BTreeSet<String>,
+    pub last_error: Option<(Time, String)>,
+    /// Numbers worth showing, such as `queue_bytes`.
+    pub figures: BTreeMap<&'static str, u64>,
+    pub watches: BTreeMap<u32, WatchReport>,
+    /// `None` without leader election.
+    pub leader: Option<bool>,
+    /// The node whose pods this receiver watches.
+    pub node: Option<String>,
+    logged: BTreeMap<String, Logged>,
+}
+
+#[derive(Clone, Debug)]
+struct Logged {
+    at: Instant,
+    /// The message, until its end has been logged too.
+    open: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct WatchReport {
+    pub group: String,
+    pub resource: String,
+    /// Empty until discovery has found the resource.
+    pub kind: String,
+    /// The namespace and selectors, in words.
+    pub selection: String,
+    /// The `service.instance.id` that it counts under.
+    pub instance: String,
+    pub synced: bool,
+    /// `None` while the watch is up.
+    pub down_since: Option<Time>,
+}
+
+/// One component's entry on the board.
+#[derive(Clone, Debug)]
+pub struct Status(Arc<Mutex<Report>>);
+
+impl Status {
+    pub fn new(class: Class, id: &str) -> Self {
+        Self(Arc::new(Mutex::new(Report {
+            class,
+            id: id.to_owned(),
+            ready: true,
+            problems: BTreeMap::new(),
+            warnings: BTreeSet::new(),
+            last_error: None,
+            figures: BTreeMap::new(),
+            watches: BTreeMap::new(),
+            leader: None,
+            node: None,
+            logged: BTreeMap::new(),
+        })))
+    }
+
+    pub fn report(&self) -> MutexGuard<'_, Report> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Records a problem. Call it on every failure: it logs once, not each time.
+    pub fn problem(&self, topic: &str, message: impl std::fmt::Display) {
+        let message = message.to_string();
+        let mut report = self.report();
+        let is_news = |logged: &Logged| logged.open.as_ref() != Some(&message) && logged.at.elapsed() >= LOG_GAP;
+        if report.logged.get(topic).is_none_or(is_news) {
+            tracing::warn!(component = report.id, "{}", printable(&message));
+            report.logged.insert(topic.to_owned(), Logged { at: Instant::now(), open: Some(message.clone()) });
+        }
+        report.last_error = Some((Time::now(), message.clone()));
+        report.problems.insert(topic.to_owned(), message);
+    }
+
+    /// Logs like a problem, for a mishap with one item that does not last.
+    pub fn incident(&self, topic: &str, message: impl std::fmt::Display) {
+        self.problem(topic, message);
+        self.report().problems.remove(topic);
+    }
+
+    /// Ends a problem, if there is one, and logs `message` if its start was logged.
+    pub fn recovered(&self, topic: &str, message: impl std::fmt::Display) {
+        let mut report = self.report();
+        if report.problems.remove(topic).is_some()
+            && report.logged.get_mut(topic).and_then(|logged| logged.open.take()).is_some()
+        {
+            tracing::info!(component = report.id, "{}", printable(&message.to_string()));
+        }
+    }
+
+    /// Drops a topic whose subject is gone, without a word. Its next problem is logged at once.
+    pub fn forget(&self, topic: &str) {
+        let mut report = self.report();
+        report.problems.remove(topic);
+        report.logged.remove(topic);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Statuses(Arc<Mutex<Vec<Status>>>);
+
+impl Statuses {
+    /// The entry of a component. A processor in several chains has one.
+    pub fn status(&self, class: Class, id: &str) -> Status {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same = |status: &&Status| {
+            let report = status.report();
+            report.class == class && report.id == id
+        };
+        all.iter().find(is_same).cloned().unwrap_or_else(|| {
+            let status = Status::new(class, id);
+            all.push(status.clone());
+            status
+        })
+    }
+
+    pub fn reports(&self) -> Vec<Report> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|status| status.report().clone()).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! Each object's verdict, and the metrics and log records that follow from the verdicts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::model::pool::{Pool, PoolId};
+use crate::model::time::Time;
+use crate::model::verdict::{Health, Verdict};
+use crate::pipeline::output::LogEvent;
+use crate::pipeline::processor::Context;
+use crate::pipeline::rows::{Row, Rows};
+use crate::pipeline::table::{Coverage, Entry, PerSlot, Slot};
+use crate::series::gauges::Gauges;
+use crate::series::key::Key;
+use crate::series::metric::MetricInfo;
+use crate::series::pass::Pass;
+
+const OBJECTS: MetricInfo = MetricInfo::gauge("kubevitals.health.objects", "{object}", "Objects with a verdict");
+const UNHEALTHY: MetricInfo =
+    MetricInfo::gauge("kubevitals.health.unhealthy", "", "1 for an object that is not Healthy or Suspended");
+
+/// By [`Health`]. `None` until an object has had that verdict here.
+#[derive(Default)]
+struct Counts([Option<u32>; 5]);
+
+impl Row for Counts {
+    fn is_empty(&self) -> bool {
+        self.0.iter().flatten().all(|count| *count == 0)
+    }
+}
+
+/// The order in which objects get a series of their own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Degraded,
+    Unknown,
+    Progressing,
+}
+
+pub struct Verdicts {
+    pool: Pool<Verdict>,
+    verdicts: PerSlot<PoolId>,
+    rows: Rows<Counts>,
+    unwell: BTreeMap<Slot, (Urgency, Time)>,
+    by_urgency: BTreeSet<(Urgency, Time, Slot)>,
+    unhealthy: Gauges,
+}
+
+impl Default for Verdicts {
+    fn default() -> Self {
+        let (pool, verdicts, rows, unwell, by_urgency) = Default::default();
+        Self { pool, verdicts, rows, unwell, by_urgency, unhealthy: Gauges::new(UNHEALTHY) }
+    }
+}
+
+impl Verdicts {
+    pub fn verdict(&self, slot: Slot) -> Option<&Verdict> {
+        self.verdicts.get(slot).map(|id| self.pool.get(*id))
+    }
+
+    /// `since` says when the object came to this health, if that is a change.
+    pub fn set(&mut self, entry: &Entry, verdict: Verdict, since: impl FnOnce() -> Time, cx: &mut Context) {
+        let old = self.verdict(entry.slot);
+        if old == Some(&verdict) {
+            return;
+        }
+        let old = old.map(|old| old.health);
+        if old != Some(verdict.health) {
+            self.recount(entry, old, Some((verdict.health, since)));
+            // Every new object starts out somewhere, which is news only if it is bad.
+            if old.is_some() || verdict.health == Health::Degraded {
+                log_change(entry, old, &verdict, cx);
+            }
+        }
+        let id = self.pool.acquire(verdict);
+        self.verdicts.insert(entry.slot, id).into_iter().for_each(|old| self.pool.release(old));
+    }
+
+    pub fn remove(&mut self, entry: &Entry) {
+        if let Some(id) = self.verdicts.remove(entry.slot) {
+            self.recount(entry, Some(self.pool.get(id).health), None::<(_, fn() -> Time)>);
+            self.pool.release(id);
+        }
+    }
+
+    fn recount(&mut self, entry: &Entry, old: Option<Health>, new: Option<(Health, impl FnOnce() -> Time)>) {
+        let Counts(counts) = self.rows.of(entry);
+        if let Some(old) = old {
+            *counts[old as usize].get_or_insert(1) -= 1;
+        }
+        if let Some((urgency, since)) = self.unwell.remove(&entry.slot) {
+            self.by_urgency.remove(&(urgency, since, entry.slot));
+        }
+        let Some((health, since)) = new else { return };
+        *counts[health as usize].get_or_insert(0) += 1;
+        let urgency = match health {
+            Health::Degraded => Urgency::Degraded,
+            Health::Unknown => Urgency::Unknown,
+            Health::Progressing => Urgency::Progressing,
+            Health::Healthy | Health::Suspended => return,
+        };
+        let since = since();
+        self.unwell.insert(entry.slot, (urgency, since));
+        self.by_urgency.insert((urgency, since, entry.slot));
+    }
+
+    pub fn export(&mut self, max_unhealthy: usize, progressing_delay: Duration, cx: &mut Context) {
+        let (table, now) = (cx.table, cx.now);
+        self.rows.export(&table.coverage, now, |_| {});
+        self.unhealthy.clear();
+        let due = self.by_urgency.iter().take_while(|(urgency, since, _)| {
+            *urgency != Urgency::Progressing || now.since(*since) >= progressing_delay
+        });
+        let visible = due
+            .map(|(.., slot)| table.entry(*slot))
+            .filter(|entry| table.coverage.is_visible(entry.scope().id, entry.namespace(), now));
+        for (entry, id) in visible.filter_map(|entry| Some((entry, self.verdicts.get(entry.slot)?))).take(max_unhealthy)
+        {
+            let verdict = self.pool.get(*id);
+            let attributes = entry.attributes(&[("health", verdict.health.name()), ("reason", &verdict.reason)]);
+            self.unhealthy.value(&entry.scope().identity, Key::of(&attributes), 1);
+        }
+    }
+
+    pub fn read_series(&mut self, pass: &mut Pass, coverage: &Coverage, now: Time) {
+        self.rows.read(pass, &[&OBJECTS], (coverage, now), |line, series| {
+            if line.scope.kind.is_event() && line.row.0 == [None; 5] {
+                return;
+            }
+            for health in Health::ALL {
+                let own = &[("health", health.name())];
+                if let Some(count) = line.row.0[health as usize].or(line.fill_zeros.then_some(0)) {
+                    series.gauge(&OBJECTS, own, i64::from(count));
+                } else if line.end_unused {
+                    series.end(&OBJECTS, own);
+                }
+            }
+        });
+        self.unhealthy.read(pass);
+    }
+}
+
+fn log_change(entry: &Entry, old: Option<Health>, verdict: &Verdict, cx: &mut Context) {
+    let Verdict { health, reason, message, rule } = verdict;
+    let mut body = format!("{entry} is {health}");
+    for detail in [reason, message].into_iter().filter(|detail| !detail.is_empty()) {
+        body = body + ": " + detail;
+    }
+    let attributes = [
+        ("health", health.name()),
+        ("reason", reason),
+        ("rule", rule),
+        ("previous_health", old.map_or("", Health::name)),
+    ];
+    let (attributes, is_bad) =
+        (&attributes[..3 + usize::from(old.is_some())], matches!(health, Health::Degraded | Health::Unknown));
+    cx.out.log(entry, LogEvent { name: "kubevitals.health.changed", time: cx.now, is_bad, body, attributes });
+}

@@ -1,0 +1,36 @@
+//! Who writes a series.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use crate::model::value::Text;
+
+/// The UID of `kube-system`, once it is known.
+pub type ClusterUid = Rc<OnceCell<String>>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// A process that shares the work with no other, or the holder of a Lease.
+    Cluster,
+    /// A node's agent.
+    Node,
+    /// The leader, in place of a node's agent.
+    StandIn,
+}
+
+#[derive(Debug)]
+pub struct Writer {
+    /// Later writers have higher ones.
+    pub id: u32,
+    pub cluster: ClusterUid,
+    /// The `service.instance.id`.
+    pub instance: Text,
+    pub role: Role,
+}
+
+impl Writer {
+    /// Whether it writes for one node's pods.
+    pub fn is_node(&self) -> bool {
+        self.role != Role::Cluster
+    }
+}
