@@ -39,7 +39,7 @@ pub struct Route {
 }
 
 /// A metric that a receiver reports about itself.
-struct Report {
+struct ReceiverMetric {
     receiver: Rc<str>,
     gauges: Gauges,
 }
@@ -57,7 +57,7 @@ pub struct Chain {
     this: Weak<RefCell<Self>>,
     table: Table,
     stages: Vec<Stage>,
-    reports: Vec<Report>,
+    reports: Vec<ReceiverMetric>,
     /// Of each stage, and then of each report.
     sources: Vec<Rc<dyn Source>>,
     routes: Vec<Route>,
@@ -212,11 +212,11 @@ impl Chain {
 
     /// Replaces the series of a metric that a receiver reports about itself.
     pub(super) fn report(&mut self, receiver: &Rc<str>, info: &MetricInfo, write: impl FnOnce(&mut Gauges)) {
-        let is_same = |report: &Report| report.receiver == *receiver && report.gauges.info.name == info.name;
+        let is_same = |report: &ReceiverMetric| report.receiver == *receiver && report.gauges.info.name == info.name;
         let index = self.reports.iter().position(is_same).unwrap_or_else(|| {
             let origin = Origin::Report(self.reports.len());
             self.sources.push(Rc::new(ChainSource { chain: self.this.clone(), origin }));
-            self.reports.push(Report { receiver: receiver.clone(), gauges: Gauges::new(info.clone()) });
+            self.reports.push(ReceiverMetric { receiver: receiver.clone(), gauges: Gauges::new(info.clone()) });
             self.reports.len() - 1
         });
         self.reports[index].gauges.clear();

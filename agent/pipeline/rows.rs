@@ -66,7 +66,7 @@ enum Use {
 }
 
 #[derive(Default)]
-struct Tracked<R> {
+struct Aged<R> {
     row: R,
     state: Use,
     /// It began after its scope's first export, so no earlier agent has left values for it.
@@ -75,7 +75,7 @@ struct Tracked<R> {
 
 #[derive(Default)]
 pub struct Rows<R> {
-    rows: Groups<Place, Tracked<R>>,
+    rows: Groups<Place, Aged<R>>,
     exported: BTreeSet<ScopeId>,
 }
 
@@ -96,20 +96,20 @@ impl<R: Row> Rows<R> {
     }
 
     pub fn at(&mut self, scope: &Rc<Scope>, namespace: &str) -> &mut R {
-        let tracked = self.tracked(scope, namespace);
-        tracked.state = Use::Counting;
-        &mut tracked.row
+        let aged = self.aged(scope, namespace);
+        aged.state = Use::Counting;
+        &mut aged.row
     }
 
-    fn tracked(&mut self, scope: &Rc<Scope>, namespace: &str) -> &mut Tracked<R> {
-        let new = || Tracked { is_later: self.exported.contains(&scope.id), ..Tracked::default() };
+    fn aged(&mut self, scope: &Rc<Scope>, namespace: &str) -> &mut Aged<R> {
+        let new = || Aged { is_later: self.exported.contains(&scope.id), ..Aged::default() };
         self.rows.get_or_insert_with(&scope.identity, Place { scope: scope.clone(), namespace: namespace.into() }, new)
     }
 
     /// Expires rows, calls `tidy` on those that stay, and adds the ones that only read zero.
     pub fn export(&mut self, coverage: &Coverage, now: Time, mut tidy: impl FnMut(&mut R)) {
         let mut with_rows = BTreeSet::new();
-        self.rows.retain(|place, Tracked { row, state, .. }| {
+        self.rows.retain(|place, Aged { row, state, .. }| {
             if *state == Use::Counting && row.is_empty() {
                 *state = Use::Empty(now.seconds());
             }
@@ -133,7 +133,7 @@ impl<R: Row> Rows<R> {
             }
             // A kind without objects reads zero too, in series without a namespace.
             if !with_rows.contains(&scope.id) || scope.identity.writer.is_node() {
-                self.tracked(scope, "");
+                self.aged(scope, "");
             }
             if coverage.is_visible(scope.id, "", now) {
                 self.exported.insert(scope.id);
@@ -149,7 +149,7 @@ impl<R: Row> Rows<R> {
         (coverage, now): (&Coverage, Time),
         mut write: impl FnMut(Line<R>, &mut Series),
     ) {
-        self.rows.read(pass, metrics, |Place { scope, namespace }, Tracked { row, is_later, .. }, series| {
+        self.rows.read(pass, metrics, |Place { scope, namespace }, Aged { row, is_later, .. }, series| {
             if coverage.is_visible(scope.id, namespace, now) {
                 let fill_zeros = scope.identity.writer.role != Role::Node || namespace.is_empty();
                 let end_unused = !fill_zeros && !*is_later && series.is_first();

@@ -41,10 +41,10 @@ pub fn build(config: Config, _: &Setup) -> anyhow::Result<Box<dyn Processor>> {
         config.send_batch_max_size == 0 || config.send_batch_max_size >= config.send_batch_size,
         "`send_batch_max_size` is below `send_batch_size`"
     );
-    Ok(Box::new(Batch { config, held: BTreeMap::new() }))
+    Ok(Box::new(Batcher { config, held: BTreeMap::new() }))
 }
 
-struct Batch {
+struct Batcher {
     config: Config,
     held: BTreeMap<(Signal, String), Held>,
 }
@@ -56,7 +56,7 @@ struct Held {
     bytes: usize,
 }
 
-impl Batch {
+impl Batcher {
     fn release(&mut self, cx: &mut Context, is_due: impl Fn(&Held) -> bool) {
         let most = self.config.send_batch_max_size;
         for (_, Held { mut telemetry, mut items, .. }) in self.held.extract_if(.., |_, held| is_due(held)) {
@@ -69,7 +69,7 @@ impl Batch {
     }
 }
 
-impl Processor for Batch {
+impl Processor for Batcher {
     fn telemetry(&mut self, mut telemetry: Telemetry, cx: &mut Context) {
         let (signal, items) = (telemetry.signal(), telemetry.items());
         if items == 0 {

@@ -57,7 +57,7 @@ enum Action {
     Delete,
 }
 
-enum Change {
+enum Edit {
     Set { key: String, action: Action, value: AnyValue },
     Copy { key: String, action: Action, from: String },
     Delete { key: String, pattern: Option<Regex> },
@@ -66,12 +66,12 @@ enum Change {
 pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>> {
     ensure!(!config.attributes.is_empty(), "`attributes` is empty");
     let numbered = config.attributes.into_iter().zip(1..);
-    let changes = numbered.map(|(change, n)| Change::new(change).with_context(|| format!("entry {n} of `attributes`")));
+    let changes = numbered.map(|(change, n)| Edit::new(change).with_context(|| format!("entry {n} of `attributes`")));
     let changes = changes.collect::<anyhow::Result<_>>()?;
     Ok(Box::new(Editor { changes, owners: BTreeMap::new(), status: setup.status.clone() }))
 }
 
-impl Change {
+impl Edit {
     fn new(ChangeConfig { key, action, value, from_attribute, pattern }: ChangeConfig) -> anyhow::Result<Self> {
         ensure!(!key.is_empty() || pattern.is_some(), "`key` is missing");
         match (action, value, from_attribute, pattern) {
@@ -112,7 +112,7 @@ fn scalar(value: serde_json::Value) -> anyhow::Result<any_value::Value> {
 }
 
 struct Editor {
-    changes: Vec<Change>,
+    changes: Vec<Edit>,
     /// For each `service.instance.id` that the agent's counts go out under, the writer that has it.
     owners: BTreeMap<String, String>,
     status: Status,
@@ -177,7 +177,10 @@ mod tests {
     fn resource_of(rig: &Rig, identity: Identity) -> Vec<KeyValue> {
         rig.consumer.report(&MetricInfo::gauge("m", "", ""), |gauges| _ = gauges.value(&identity, Key::default(), 1));
         rig.flush();
-        let Telemetry::Metrics(mut request) = rig.exported.batches.take().pop().unwrap() else { panic!() };
+        let has_value = |batch: &Telemetry| testing::points(batch)[0].1.is_some();
+        let Some(Telemetry::Metrics(mut request)) = rig.exported.batches.take().into_iter().find(has_value) else {
+            panic!()
+        };
         request.resource_metrics.remove(0).resource.unwrap().attributes
     }
 

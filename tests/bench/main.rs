@@ -4,11 +4,14 @@
 mod harness;
 
 mod etcd;
+mod loads;
 mod pods;
 mod replay;
 mod report;
 mod scenarios;
+mod stocked;
 mod subject;
+mod tally;
 mod wire;
 
 use std::path::PathBuf;

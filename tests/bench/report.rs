@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::harness::Cluster;
+use crate::harness::{Agent, Cluster};
 use crate::subject::Subject;
 
 const COLUMNS: [(&str, usize); 10] = [
@@ -57,14 +57,18 @@ pub struct Row {
 
 impl Row {
     pub fn print(self, subject: &Subject) {
+        self.print_for(subject.program.name(), &subject.process, subject.started);
+    }
+
+    pub fn print_for(self, program: &str, process: &Agent, started: Instant) {
         let seconds = |time: Duration| format!("{:.2} s", time.as_secs_f64());
         let per_update = |updates| format!("{:.1} µs", self.usage.cpu.as_secs_f64() * 1e6 / updates as f64);
         print_cells([
             self.scenario,
-            subject.program.name().into(),
-            mebibytes(subject.process.peak_rss()),
+            program.into(),
+            mebibytes(process.peak_rss()),
             seconds(self.usage.cpu),
-            self.first_export.map(|at| seconds(at - subject.started)).unwrap_or_default(),
+            self.first_export.map(|at| seconds(at - started)).unwrap_or_default(),
             self.updates.map(per_update).unwrap_or_default(),
             self.usage.servers.map(|(apiserver, _)| seconds(apiserver)).unwrap_or_default(),
             self.usage.servers.map(|(_, etcd)| seconds(etcd)).unwrap_or_default(),

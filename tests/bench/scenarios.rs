@@ -31,6 +31,14 @@ pub enum Scenario {
     Node,
     /// Pods that are created, start and are deleted.
     Cycles,
+    /// The default kinds, with an object of each in 5,000 namespaces.
+    Namespaces,
+    /// A start beside 50,000 pods that have long been Pending.
+    Stuck,
+    /// Scrapes of 200,000 and a million series, and of 200 targets with a distant backend.
+    Scrape,
+    /// Two million series, on /metrics and over OTLP.
+    Series,
 }
 
 pub struct Bench<'a> {
@@ -54,6 +62,14 @@ impl Bench<'_> {
             }
             Scenario::Node => self.node(pods),
             Scenario::Cycles => self.cycles(),
+            Scenario::Namespaces => self.namespaces(5_000),
+            Scenario::Stuck => self.stuck(50_000),
+            Scenario::Scrape => {
+                self.scrape(1, 200_000, Duration::ZERO);
+                self.scrape(1, 1_000_000, Duration::ZERO);
+                self.scrape(200, 1_000, Duration::from_millis(200));
+            }
+            Scenario::Series => self.series(2_000_000),
         }
     }
 

@@ -17,6 +17,7 @@ mod interop;
 mod kcp;
 mod latency;
 mod layout;
+mod load;
 mod node;
 mod observe;
 mod otlp_receiver;

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
 use crate::harness::agent::Launch;
 use crate::harness::net::free_port;
 use crate::harness::process::Scratch;
@@ -156,6 +158,41 @@ fn an_unusable_folder_means_memory_until_it_is_usable() {
     sink.restart();
     agent.restart();
     expect_spans(&sink, 0..3);
+}
+
+#[test]
+fn storing_resumes_when_a_full_disk_has_room_again() {
+    let (sink, relay, folder) = (Sink::start(), Relay::new(), Scratch::new());
+    // A limit on file size stands in for a small file system, which only root could mount.
+    let script = format!("#!/bin/sh\ntrap '' XFSZ\nulimit -S -f 400\nexec '{}' \"$@\"\n", agent::BINARY);
+    let script = folder.write("limited", script);
+    std::fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    sink.stop();
+    let mut agent = relay.start(launch(&relay, &sink, &folder.path().join("queue"), "").binary(&script));
+    (0..20).for_each(|number| assert!(relay.spans(number..number + 1, 50_000)));
+    agent.wait_for_log("queueing in memory");
+    assert!(relay.figure("queued_items_total", &[]) < 20);
+
+    let (pid, unlimited) = (Pid::from_raw(agent.pid() as i32), Rlimit { current: None, maximum: None });
+    prlimit(pid, Resource::Fsize, unlimited).unwrap();
+    eventually_eq("items on disk", 20, || relay.figure("queued_items_total", &[]));
+    agent.kill();
+    sink.restart();
+    let _agent = relay.start(launch(&relay, &sink, &folder.path().join("queue"), ""));
+    expect_spans(&sink, 0..20);
+}
+
+/// Version 0.1.0 wrote the fixture, with five requests of each signal for the exporter `otlp`.
+#[test]
+fn a_queue_of_format_1_opens_whole() {
+    let (sink, relay, folder) = (Sink::start(), Relay::new(), Scratch::new());
+    folder.write("queue.db", include_bytes!("../fixtures/queue-v1.db"));
+    let agent = relay.start(launch(&relay, &sink, folder.path(), ""));
+    expect_spans(&sink, 0..5);
+    eventually_eq("the log records", (0..5).collect(), || log_numbers(&sink));
+    let levels = |instance| sink.history("level", &[("service.instance.id", instance)]).into_iter().map(|it| it.value);
+    eventually_eq("the points", vec![0.0, 2.0, 4.0, 1.0, 3.0], || levels("0").chain(levels("1")).collect());
+    assert_eq!(agent.log_lines("damaged"), [""; 0]);
 }
 
 #[test]

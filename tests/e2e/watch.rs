@@ -586,3 +586,32 @@ mod interop {
         assert!(paged.is_empty(), "{paged:#?}");
     }
 }
+
+#[test]
+fn a_pause_that_discovery_or_a_definition_asks_for_is_kept() {
+    let is_discovery: fn(&proxy::Seen) -> bool = |seen| seen.path == "/apis";
+    let is_definition: fn(&proxy::Seen) -> bool = |seen| seen.path.contains("/customresourcedefinitions/");
+    for is_throttled in [is_discovery, is_definition] {
+        let Proxied { proxy, .. } = &proxied("2m", |proxy| proxy.inject_times(3, Fault::Status(429), is_throttled));
+        let requests = eventually("a request after the pauses", || proxy.requests(is_throttled), |all| all.len() > 3);
+        for [before, after] in requests.array_windows().filter(|[before, _]| before.status == Some(429)) {
+            assert!(after.at - before.at >= Duration::from_secs(1), "{} was asked again early", after.path);
+        }
+    }
+}
+
+#[test]
+fn a_kind_of_which_only_metadata_is_read_is_watched_as_metadata() {
+    let (api, proxy, sink) = (Cluster::shared().namespace("metadata"), Proxy::start(Cluster::shared()), Sink::start());
+    let secret = |name| api.apply(&format!("{{apiVersion: v1, kind: Secret, metadata: {{name: {name}}}}}"));
+    secret("listed");
+    let resources = json!([{"name": "secrets", "namespaces": [api.namespace]}]);
+    let _agent = launch(&config(&sink, resources), proxy.admin_kubeconfig()).start();
+    let counted = || sink.sum("kubevitals.health.objects", &[("kind", "Secret")]);
+    eventually_eq("the listed Secret", Some(1.0), counted);
+    secret("watched");
+    eventually_eq("both Secrets", Some(2.0), counted);
+    for seen in proxy.requests(|seen| seen.reads("secrets")) {
+        assert!(seen.header("accept").unwrap().contains("as=PartialObjectMetadata"), "{seen:?}");
+    }
+}

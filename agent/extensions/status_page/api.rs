@@ -56,7 +56,12 @@ impl Refusal {
 }
 
 pub fn answer(Question { path, query }: &Question, host: &Host, seen: &Seen) -> Answer {
-    let (objects, filter) = (Objects::of(host), Filter::new(query));
+    let filter = Filter::new(query);
+    // Reading series changes the chains, so it comes before `objects` borrows them.
+    if path == "latency" {
+        return encode(Histograms::read(&host.chains).summary(&seen.histograms.borrow(), &filter));
+    }
+    let objects = Objects::of(host);
     let window = |usual| {
         Window::new(query.offset, query.limit.unwrap_or(usual))
             .map_err(|message| Refusal::new(StatusCode::BAD_REQUEST, message))
@@ -75,7 +80,6 @@ pub fn answer(Question { path, query }: &Question, host: &Host, seen: &Seen) -> 
         }
         ("graph", None) => encode(forest().trees(window(20)?)),
         ("graph", Some(uid)) => encode(forest().below(find(uid)?, window(50)?)),
-        ("latency", None) => encode(Histograms::read(&host.chains).summary(&seen.histograms.borrow(), &filter)),
         ("traces", None) => encode(seen.traces.borrow().list(&filter, query.order, window(15)?)),
         ("traces", Some(id)) => {
             encode(seen.traces.borrow().waterfall(id).ok_or_else(|| Refusal::not_found("this trace is not kept"))?)

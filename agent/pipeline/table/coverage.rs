@@ -21,7 +21,7 @@ pub(in crate::pipeline) enum Listing {
     Done,
 }
 
-struct WatchState {
+struct Covered {
     watch: Rc<Watch>,
     listing: Listing,
     down_since: Option<Time>,
@@ -31,7 +31,7 @@ struct WatchState {
 struct ScopeState {
     scope: Rc<Scope>,
     opened: Time,
-    watches: Vec<WatchState>,
+    watches: Vec<Covered>,
 }
 
 #[derive(Default)]
@@ -55,11 +55,10 @@ impl Coverage {
     /// watch that feeds them has been listed, and has not been down for too long.
     pub fn is_visible(&self, id: ScopeId, namespace: &str, now: Time) -> bool {
         let Some(scope) = self.0.get(&id) else { return false };
-        let feeds = |state: &&WatchState| {
+        let feeds = |state: &&Covered| {
             namespace.is_empty() || state.watch.namespace.as_ref().is_none_or(|own| own == namespace)
         };
-        let fresh =
-            |state: &WatchState| state.down_since.is_none_or(|since| now.since(since) < state.watch.stale_after);
+        let fresh = |state: &Covered| state.down_since.is_none_or(|since| now.since(since) < state.watch.stale_after);
         scope.watches.iter().filter(feeds).all(|state| state.listing != Listing::First && fresh(state))
     }
 
@@ -77,11 +76,11 @@ impl Coverage {
             .filter_map(|state| state.watch.namespace.as_deref())
     }
 
-    fn state(&self, scope: ScopeId, watch: WatchId) -> Option<&WatchState> {
+    fn state(&self, scope: ScopeId, watch: WatchId) -> Option<&Covered> {
         self.0.get(&scope)?.watches.iter().find(|state| state.watch.id == watch)
     }
 
-    fn update(&mut self, watch: &Watch, change: impl FnOnce(&mut WatchState)) {
+    fn update(&mut self, watch: &Watch, change: impl FnOnce(&mut Covered)) {
         let watches = self.0.get_mut(&watch.scope.id).into_iter().flat_map(|scope| &mut scope.watches);
         watches.into_iter().find(|state| state.watch.id == watch.id).map(change);
     }
@@ -93,7 +92,7 @@ impl Coverage {
     pub(in crate::pipeline) fn open(&mut self, watch: &Rc<Watch>, now: Time) {
         let scope = || ScopeState { scope: watch.scope.clone(), opened: now, watches: Vec::new() };
         let state =
-            WatchState { watch: watch.clone(), listing: Listing::First, down_since: None, caught_up: Time::default() };
+            Covered { watch: watch.clone(), listing: Listing::First, down_since: None, caught_up: Time::default() };
         self.0.entry(watch.scope.id).or_insert_with(scope).watches.push(state);
     }
 

@@ -156,7 +156,7 @@ async fn deliver(mut arrivals: mpsc::UnboundedReceiver<Delivery>, consumer: &Con
     loop {
         tokio::select! {
             Some(Delivery { request, share, answer }) = arrivals.recv() => {
-                let outcome = request.decode().map(|payload| consumer.telemetry(payload.into()));
+                let outcome = request.decode().map(|telemetry| consumer.telemetry(telemetry));
                 unanswered.push(async move {
                     if outcome.is_ok() {
                         consumer.stored().await;

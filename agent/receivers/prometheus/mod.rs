@@ -2,37 +2,37 @@
 
 mod config;
 mod fetch;
-mod history;
 mod parse;
+mod points;
 mod relabel;
 mod scrape;
+mod store;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use http::Uri;
 use http::uri::Authority;
-use tokio::time::{MissedTickBehavior, timeout};
+use tokio::time::MissedTickBehavior;
 
 use self::config::{Config, Global, Job, Scheme};
 use self::fetch::Fetcher;
-use self::history::History;
 use self::relabel::{Labels, Rule};
-use self::scrape::Scrape;
+use self::scrape::{Scrape, Summary};
+use self::store::Store;
 use crate::model::time::Time;
 use crate::net::http_client::redacted;
 use crate::pipeline::component::{Permission, Receiver, Setup};
 use crate::pipeline::consumer::Consumer;
 use crate::pipeline::status::Status;
-use crate::pipeline::telemetry::Telemetry;
-use crate::settings::units::GoDuration;
+use crate::pipeline::telemetry::{Signal, Telemetry};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-/// First scrapes are this far apart, so that many targets' bodies are not in memory together.
+/// First scrapes are this far apart, so that many targets don't load the agent all at once.
 const STAGGER: Duration = Duration::from_millis(100);
 
 pub fn build(Config { config }: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Receiver>> {
@@ -55,8 +55,10 @@ pub fn build(Config { config }: Config, setup: &Setup) -> anyhow::Result<Rc<dyn 
 pub fn recorded(body: &[u8], job_name: &str) -> anyhow::Result<Telemetry> {
     let mut labels = Labels::default();
     labels.set("job", job_name);
-    let scrape = Scrape::read(body, parse::Format::Text, &Job::default(), &labels).map_err(anyhow::Error::msg)?;
-    Ok(Telemetry::Metrics(History::default().advance(scrape, Time::now())))
+    let (mut store, job) = (Store::default(), Job::default());
+    let mut scrape = Scrape::new(&mut store, &job, &labels, parse::Format::Text);
+    let mut summary = scrape.read(body).and_then(|()| scrape.finish()).map_err(anyhow::Error::msg)?;
+    Ok(Telemetry::Metrics(points::gather(&mut store, &mut summary, Time::now())))
 }
 
 struct Scraper {
@@ -149,37 +151,47 @@ impl Target {
         let delay = Duration::from_nanos_u128((STAGGER * place).as_nanos() % self.interval.as_nanos());
         let mut ticks = tokio::time::interval_at(tokio::time::Instant::now() + delay, self.interval);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut history = History::default();
+        let mut store = Store::default();
         loop {
             ticks.tick().await;
             let (now, started) = (Time::now(), Instant::now());
-            let outcome = self.scrape().await;
+            let outcome = self.scrape(&mut store).await;
             match &outcome {
                 Ok(_) => status.recovered(&topic, format_args!("{name} can be scraped again")),
                 Err(error) => status.problem(&topic, format_args!("cannot scrape {name}: {error:#}")),
             }
             let up = f64::from(outcome.is_ok());
-            let mut scrape = outcome.unwrap_or_default();
-            match scrape.flaw.take() {
-                Some(flaw) => status.problem(&flaw_topic, format_args!("{name}: {flaw}")),
-                None => status.recovered(&flaw_topic, format_args!("{name}: no series is left out any more")),
-            }
+            let mut summary = outcome.inspect_err(|_| store.discard_scrape()).unwrap_or_default();
             for (metric, help, value) in [
                 ("up", "Whether the scrape succeeded", up),
                 ("scrape_duration_seconds", "Time that the scrape took", started.elapsed().as_secs_f64()),
-                ("scrape_samples_scraped", "Samples that the target gave", scrape.samples as f64),
-                ("scrape_samples_post_metric_relabeling", "Samples left after relabelling", scrape.kept_samples as f64),
+                ("scrape_samples_scraped", "Samples that the target gave", summary.samples as f64),
+                (
+                    "scrape_samples_post_metric_relabeling",
+                    "Samples left after relabelling",
+                    summary.kept_samples as f64,
+                ),
             ] {
-                scrape.report(&self.labels, metric, help, value);
+                store.report(&self.labels, metric, help, value);
             }
-            consumer.batch(|| consumer.telemetry(Telemetry::Metrics(history.advance(scrape, now))));
+            let emit = async |piece| {
+                consumer.room(Signal::Metrics).await;
+                consumer.batch(|| consumer.telemetry(Telemetry::Metrics(piece)));
+                tokio::task::yield_now().await;
+            };
+            points::send(&mut store, &mut summary, now, emit).await;
+            match summary.flaw {
+                Some(flaw) => status.problem(&flaw_topic, format_args!("{name}: {flaw}")),
+                None => status.recovered(&flaw_topic, format_args!("{name}: no series is left out any more")),
+            }
         }
     }
 
-    async fn scrape(&self) -> anyhow::Result<Scrape> {
-        let fetched = timeout(self.timeout, self.fetcher.fetch(&self.url)).await;
-        let (body, format) = fetched.map_err(|_| anyhow!("no full answer within {}", GoDuration(self.timeout)))??;
-        Scrape::read(&body, format, &self.job, &self.labels).map_err(anyhow::Error::msg)
+    async fn scrape(&self, store: &mut Store) -> anyhow::Result<Summary> {
+        let body = self.fetcher.fetch(&self.url, self.timeout).await?;
+        let mut scrape = Scrape::new(store, &self.job, &self.labels, body.format);
+        body.read(|text| scrape.read(text)).await?;
+        scrape.finish().map_err(anyhow::Error::msg)
     }
 }
 

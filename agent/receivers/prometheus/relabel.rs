@@ -36,10 +36,6 @@ impl Labels {
         self.0.retain(|(name, _)| keep(name));
     }
 
-    pub fn shrink(&mut self) {
-        self.0.shrink_to_fit();
-    }
-
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }

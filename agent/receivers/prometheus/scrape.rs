@@ -1,7 +1,4 @@
-//! Gathers a body's samples into series: a histogram's buckets, sum and count become one.
-
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+//! Reads a body into a target's series as it arrives. A histogram's buckets, sum and count become one series.
 
 use hashbrown::HashMap;
 use opentelemetry_proto::tonic::metrics::v1::{Exemplar, exemplar};
@@ -9,6 +6,7 @@ use opentelemetry_proto::tonic::metrics::v1::{Exemplar, exemplar};
 use super::config::{Job, limit};
 use super::parse::{self, Declared, Format, Line, Sample};
 use super::relabel::Labels;
+use super::store::{FamilyKey, Store};
 use crate::model::attributes::{MAX_TEXT_BYTES, clip, text};
 use crate::model::time::Time;
 use crate::model::value::Text;
@@ -17,41 +15,20 @@ const NAME: &str = "__name__";
 /// A bound on the `TYPE` and `HELP` lines that are remembered, far above any real target's.
 const MAX_DECLARED: usize = 100_000;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct FamilyKey {
-    pub job: Text,
-    pub instance: Text,
-    pub name: Text,
-}
-
-pub struct Family {
-    pub declared: Declared,
-    pub help: String,
-    pub series: BTreeMap<Labels, Series>,
-}
-
+/// What a scrape has shown, beside its series.
 #[derive(Default)]
-pub struct Series {
-    /// The number, or the count of a histogram or summary.
-    pub value: Option<f64>,
-    pub sum: Option<f64>,
-    /// Each bucket's bound and cumulative count, or each quantile and its value.
-    pub parts: Vec<(f64, f64)>,
-    pub start: Option<Time>,
-    /// Set if the target gave its own timestamp.
-    pub time: Option<Time>,
-    pub exemplars: Vec<Exemplar>,
-}
-
-#[derive(Default)]
-pub struct Scrape {
-    pub families: BTreeMap<FamilyKey, Family>,
+pub struct Summary {
     pub samples: usize,
     pub kept_samples: usize,
-    /// Tells of a restart even when the counters have already passed their old values.
     pub process_start: Option<f64>,
     /// Why a series was left out, for the first that was.
     pub flaw: Option<String>,
+}
+
+impl Summary {
+    pub fn note_flaw(&mut self, name: &str, cause: impl std::fmt::Display) {
+        self.flaw.get_or_insert_with(|| format!("a series of `{}` is left out: {cause}", clip(name, 200)));
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,50 +41,80 @@ enum Part {
 }
 
 #[derive(Default)]
-struct Declaration<'a> {
+struct Declaration {
     declared: Declared,
-    help: Cow<'a, str>,
+    help: String,
 }
 
-type Declarations<'a> = HashMap<Cow<'a, str>, Declaration<'a>>;
+type Declarations = HashMap<Text, Declaration>;
 
-impl Scrape {
-    /// All or nothing: an error names the line.
-    pub fn read(body: &[u8], format: Format, job: &Job, target: &Labels) -> Result<Self, String> {
-        let (mut scrape, mut declarations, mut ended) = (Self::default(), Declarations::new(), false);
-        for (bytes, number) in body.split(|byte| *byte == b'\n').zip(1u64..) {
-            let text = str::from_utf8(bytes).map_err(|_| "the text is not UTF-8".to_owned());
-            let outcome = text.and_then(|text| parse::line(text, format)).and_then(|line| {
-                match line {
-                    Line::Comment => {}
-                    _ if ended => return Err("there is more after `# EOF`".into()),
-                    _ if declarations.len() > MAX_DECLARED => return Err(format!("more than {MAX_DECLARED} metrics")),
-                    Line::End => ended = true,
-                    Line::Help(name, help) => declarations.entry(name).or_default().help = help,
-                    Line::Type(name, declared) => declarations.entry(name).or_default().declared = declared,
-                    Line::Sample(sample, exemplar) => {
-                        if let Some(labels) = scrape.admit(&sample, job, target)? {
-                            let time = sample.time.filter(|_| job.honor_timestamps);
-                            scrape.add(labels, (sample.value, time), exemplar.as_deref(), &declarations, format);
-                        }
-                    }
-                }
-                Ok(())
-            });
-            outcome.map_err(|cause| format!("line {number}: {cause}"))?;
+/// A scrape is all or nothing: after an error, which names the line, call [`Store::discard_scrape`].
+pub struct Scrape<'a> {
+    store: &'a mut Store,
+    job: &'a Job,
+    target: &'a Labels,
+    format: Format,
+    declarations: Declarations,
+    /// The start of a line whose end has not arrived.
+    partial: Vec<u8>,
+    lines: u64,
+    has_ended: bool,
+    summary: Summary,
+}
+
+impl<'a> Scrape<'a> {
+    pub fn new(store: &'a mut Store, job: &'a Job, target: &'a Labels, format: Format) -> Self {
+        let (declarations, partial, lines, has_ended, summary) = Default::default();
+        Self { store, job, target, format, declarations, partial, lines, has_ended, summary }
+    }
+
+    pub fn read(&mut self, bytes: &[u8]) -> Result<(), String> {
+        let mut partial = std::mem::take(&mut self.partial);
+        for part in bytes.split_inclusive(|byte| *byte == b'\n') {
+            partial.extend_from_slice(part);
+            if let Some(line) = partial.strip_suffix(b"\n") {
+                self.lines += 1;
+                self.read_line(line).map_err(|cause| format!("line {}: {cause}", self.lines))?;
+                partial.clear();
+            }
         }
-        if format == Format::OpenMetrics && !ended {
+        self.partial = partial;
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Summary, String> {
+        self.read(b"\n")?;
+        if self.format == Format::OpenMetrics && !self.has_ended {
             return Err("the body ends without `# EOF`".into());
         }
-        scrape.drop_flawed();
-        Ok(scrape)
+        Ok(self.summary)
+    }
+
+    fn read_line(&mut self, line: &[u8]) -> Result<(), String> {
+        match parse::line(str::from_utf8(line).map_err(|_| "the text is not UTF-8")?, self.format)? {
+            Line::Comment => {}
+            _ if self.has_ended => return Err("there is more after `# EOF`".into()),
+            _ if self.declarations.len() > MAX_DECLARED => return Err(format!("more than {MAX_DECLARED} metrics")),
+            Line::End => self.has_ended = true,
+            Line::Help(name, help) => {
+                self.declarations.entry(name.into()).or_default().help = clip(&help, MAX_TEXT_BYTES).to_owned();
+            }
+            Line::Type(name, declared) => self.declarations.entry(name.into()).or_default().declared = declared,
+            Line::Sample(sample, exemplar) => {
+                if let Some(labels) = self.admit(&sample)? {
+                    self.add(labels, &sample, exemplar.as_deref());
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The sample's final labels, with its name among them, unless a rule drops it.
-    fn admit(&mut self, sample: &Sample, job: &Job, target: &Labels) -> Result<Option<Labels>, String> {
-        self.samples += 1;
+    fn admit(&mut self, sample: &Sample) -> Result<Option<Labels>, String> {
+        let (job, target) = (self.job, self.target);
+        self.summary.samples += 1;
         if sample.name == "process_start_time_seconds" {
-            self.process_start.get_or_insert(sample.value);
+            self.summary.process_start.get_or_insert(sample.value);
         }
         let mut labels = Labels::default();
         sample.labels.iter().for_each(|(name, value)| labels.set(name, value));
@@ -133,10 +140,10 @@ impl Scrape {
             return Err("relabelling leaves the sample without a name".into());
         }
         labels.retain(|name| name == NAME || !name.starts_with("__"));
-        self.kept_samples += 1;
+        self.summary.kept_samples += 1;
         let longest = |length: fn((&str, &str)) -> usize| labels.iter().map(length).max().unwrap_or(0);
         let limits = [
-            ("sample_limit", job.sample_limit, self.kept_samples),
+            ("sample_limit", job.sample_limit, self.summary.kept_samples),
             ("label_limit", job.label_limit, labels.iter().len()),
             ("label_name_length_limit", job.label_name_length_limit, longest(|(name, _)| name.len())),
             ("label_value_length_limit", job.label_value_length_limit, longest(|(_, value)| value.len())),
@@ -147,103 +154,38 @@ impl Scrape {
         }
     }
 
-    fn add(
-        &mut self,
-        mut labels: Labels,
-        (value, time): (f64, Option<Time>),
-        exemplar: Option<&Sample>,
-        declarations: &Declarations,
-        format: Format,
-    ) {
+    fn add(&mut self, mut labels: Labels, sample: &Sample, exemplar: Option<&Sample>) {
         let sample_name = labels.take(NAME);
-        let (name, declaration, part) = classify(&sample_name, declarations, format);
-        let declared = declaration.map(|declaration| declaration.declared).unwrap_or_default();
+        let (name, declaration, part) = classify(&sample_name, &self.declarations, self.format);
+        let (declared, help) = declaration.map_or((Declared::Unknown, ""), |it| (it.declared, &it.help));
         let position = match part {
             Part::By(label) => match labels.take(label).parse::<f64>() {
                 Ok(position) if !position.is_nan() => position,
-                _ => return self.note_flaw(&sample_name, format_args!("`{label}` is not a number")),
+                _ => return self.summary.note_flaw(&sample_name, format_args!("`{label}` is not a number")),
             },
             _ => 0.0,
         };
         let key = FamilyKey { job: labels.take("job"), instance: labels.take("instance"), name };
-        let family = self.families.entry(key).or_insert_with(|| {
-            let help = declaration.map_or("", |declaration| clip(&declaration.help, MAX_TEXT_BYTES)).to_owned();
-            Family { declared, help, series: BTreeMap::new() }
-        });
-        if family.declared != declared {
-            return self.note_flaw(&sample_name, "it does not fit its metric's type");
+        let Some(series) = self.store.family(key, declared, help).map(|family| family.touch(&labels)) else {
+            return self.summary.note_flaw(&sample_name, "it does not fit its metric's type");
+        };
+        if self.job.honor_timestamps && series.time == Time::default() {
+            series.time = sample.time.unwrap_or_default();
         }
-        labels.shrink();
-        let series = family.series.entry(labels).or_default();
-        series.time = series.time.or(time);
-        series.exemplars.extend(exemplar.map(to_exemplar));
-        // Of two samples for one series, Prometheus too keeps the first.
+        if let Some(exemplar) = exemplar {
+            series.details.get_or_insert_default().exemplars.push(to_exemplar(exemplar));
+        }
         match part {
-            Part::Value => series.value = series.value.or(Some(value)),
-            Part::Sum => series.sum = series.sum.or(Some(value)),
-            Part::Created => series.start = Some(parse::seconds_to_time(value)),
-            Part::By(_) => series.parts.push((position, value)),
-        }
-    }
-
-    fn note_flaw(&mut self, name: &str, cause: impl std::fmt::Display) {
-        self.flaw.get_or_insert_with(|| format!("a series of `{}` is left out: {cause}", clip(name, 200)));
-    }
-
-    fn drop_flawed(&mut self) {
-        let mut families = std::mem::take(&mut self.families);
-        families.retain(|key, family| {
-            let mut is_sound = |series: &mut Series| {
-                series.complete(family.declared).map_err(|cause| self.note_flaw(&key.name, cause)).is_ok()
-            };
-            family.series.retain(|_, series| is_sound(series));
-            !family.series.is_empty()
-        });
-        self.families = families;
-    }
-
-    /// Adds one of the gauges that describe the scrape itself.
-    pub fn report(&mut self, target: &Labels, name: &str, help: &str, value: f64) {
-        let mut labels = target.clone();
-        let key = FamilyKey { job: labels.take("job"), instance: labels.take("instance"), name: name.into() };
-        let family = self.families.entry(key).or_insert_with(|| Family {
-            declared: Declared::Gauge,
-            help: help.to_owned(),
-            series: BTreeMap::new(),
-        });
-        family.declared = Declared::Gauge;
-        family.series.insert(labels, Series { value: Some(value), ..Series::default() });
-    }
-}
-
-impl Series {
-    /// Orders the parts, and checks that OTLP can carry the series without changing a number.
-    fn complete(&mut self, declared: Declared) -> Result<(), &'static str> {
-        self.parts.sort_by(|a, b| a.0.total_cmp(&b.0));
-        self.parts.dedup_by_key(|(position, _)| *position);
-        if declared == Declared::Histogram {
-            let all = self.parts.pop_if(|(bound, _)| *bound == f64::INFINITY);
-            self.value = self.value.or(all.map(|(_, count)| count));
-        }
-        self.parts.shrink_to_fit();
-        let value = self.value.ok_or("it has no value or count")?;
-        let is_whole = |count: f64| count >= 0.0 && count.fract() == 0.0;
-        let counts = || self.parts.iter().map(|(_, count)| *count).chain([value]);
-        match declared {
-            Declared::Histogram if !counts().all(is_whole) => Err("a count is not a whole number"),
-            Declared::Histogram if !counts().is_sorted() => Err("its buckets are not cumulative"),
-            Declared::Summary if !is_whole(value) => Err("its count is not a whole number"),
-            _ => Ok(()),
+            Part::Value => series.set_value(sample.value),
+            Part::Sum => _ = series.details.get_or_insert_default().sum.get_or_insert(sample.value),
+            Part::Created => (series.start, series.has_own_start) = (parse::seconds_to_time(sample.value), true),
+            Part::By(_) => series.details.get_or_insert_default().parts.push((position, sample.value)),
         }
     }
 }
 
 /// The metric that a sample belongs to, and as what.
-fn classify<'d, 'a>(
-    name: &str,
-    declarations: &'d Declarations<'a>,
-    format: Format,
-) -> (Text, Option<&'d Declaration<'a>>, Part) {
+fn classify<'d>(name: &str, declarations: &'d Declarations, format: Format) -> (Text, Option<&'d Declaration>, Part) {
     let (stem, suffix) = name.rsplit_once('_').unwrap_or((name, ""));
     let (own, parent) = (declarations.get(name), declarations.get(stem));
     let declared = |declaration: Option<&Declaration>| declaration.map(|found| found.declared).unwrap_or_default();

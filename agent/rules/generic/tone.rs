@@ -172,7 +172,7 @@ mod tests {
             (Some(Tone::Busy), "WaitingForReady IN_PROGRESS NotYetReady NotStarted Pausing RollingUpgrade New"),
             (Some(Tone::Lacking), "NotReady MinimumReplicasUnavailable OutOfSync RestoreNotComplete"),
             (Some(Tone::Paused), "ReconcilePaused Hibernated ScaledToZero"),
-            (None, "Terraform NotPaused Cache"),
+            (None, "Terraform NotPaused Mirror"),
         ];
         for (expected, texts) in expected {
             texts.split(' ').for_each(|text| assert_eq!(tone(text), expected, "{text}"));
