@@ -63,7 +63,7 @@ enum Failure {
     Runtime(anyhow::Error),
 }
 
-/// Most of what can fail before a service runs is its input.
+/// Errors count as bad input by default: most failures before a service runs are.
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         Self::BadInput(error)
@@ -105,7 +105,7 @@ fn print_warning(warning: &str) {
     let _ = writeln!(std::io::stderr(), "warning: {}", printable(warning));
 }
 
-/// Fails if there are any errors, each on a line of its own.
+/// Fails if there are any errors. Prints all but the last, which is returned for `main` to print.
 fn refuse(errors: impl IntoIterator<Item = String>) -> Result<(), Failure> {
     let mut errors: Vec<_> = errors.into_iter().map(anyhow::Error::msg).collect();
     let last = errors.pop();

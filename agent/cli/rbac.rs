@@ -56,7 +56,7 @@ fn covers(wide: &Permission, narrow: &Permission) -> bool {
         if (g, r, n, v) == (group, resource, name, verbs))
 }
 
-/// JSON is YAML too, and quotes whatever needs it.
+/// Writes a value as JSON, which is valid YAML and takes care of quoting.
 fn quoted(value: impl serde::Serialize) -> String {
     serde_json::to_string(&value).unwrap_or_default().replace("\",\"", "\", \"")
 }
@@ -68,7 +68,7 @@ fn rules(permissions: &[&Permission]) -> String {
         match permission {
             Permission::Url(url) => urls.push(url),
             Permission::Resource { group, resource, name, verbs, .. } => {
-                // Names apply to every resource of their rule, so a named resource gets a rule of its own.
+                // `resourceNames` apply to every resource of their rule, so a named resource gets a rule of its own.
                 let (resources, names) = grouped.entry((group, verbs, name.is_some().then_some(resource))).or_default();
                 resources.insert(resource);
                 names.extend(name.as_deref());

@@ -37,7 +37,7 @@ pub fn run(command: &Command) -> Outcome {
     }
 }
 
-/// Unlike a running agent, a command does not go on without a broken script.
+/// Fails on a broken Lua script, which a running agent would only skip.
 pub(super) fn load(paths: &[PathBuf]) -> Result<RuleSet, Failure> {
     let loaded = RuleSet::load(&Sources(paths.to_vec()), &[]);
     match &loaded {
@@ -47,7 +47,7 @@ pub(super) fn load(paths: &[PathBuf]) -> Result<RuleSet, Failure> {
     Ok(loaded.map_err(anyhow::Error::new)?)
 }
 
-/// Names the rules that match nothing, given the kind of each object at hand.
+/// Warns of rules that seem to match nothing by mistake. `kinds` are those of the objects being judged.
 pub(super) fn warn<'a>(set: &RuleSet, kinds: impl IntoIterator<Item = &'a Kind>) {
     let distinct: BTreeMap<_, _> = kinds
         .into_iter()

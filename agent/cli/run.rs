@@ -20,7 +20,7 @@ pub fn load(path: Option<&Path>) -> anyhow::Result<Config> {
     path.map_or_else(|| Config::builtin("default", &exporter_from_environment()?), Config::load)
 }
 
-/// The variables of `config/default.yaml`, from the standard ones of OpenTelemetry.
+/// Sets the variables of `config/default.yaml` from the standard `OTEL_EXPORTER_OTLP_*` ones.
 fn exporter_from_environment() -> anyhow::Result<Vec<(&'static str, String)>> {
     let variable =
         |name| std::env::var(format!("OTEL_EXPORTER_OTLP_{name}")).ok().filter(|value| !value.trim().is_empty());

@@ -18,7 +18,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let (_, service) = super::run::build(&config)?;
     let reports = service.host().statuses.reports();
     reports.iter().flat_map(|report| &report.warnings).for_each(|warning| print_warning(warning));
-    // An agent would run in spite of these, but not as its config asks.
+    // An agent would start despite problems such as a broken script, but `validate` treats them as errors.
     refuse(reports.into_iter().flat_map(|report| report.problems.into_values()))?;
     print(&format!("{} is valid\n", config.name))?;
     Ok(ExitCode::SUCCESS)

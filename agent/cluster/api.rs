@@ -16,7 +16,7 @@ use crate::model::value::Value;
 
 pub const JSON: &str = "application/json";
 const MAX_REPLY_BYTES: usize = 64 << 20;
-/// A new client may run a credential plugin, so failures don't get one each.
+/// The least time between rebuilds of the client, since each may run a credential plugin.
 const RECONNECT_GAP: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
@@ -84,7 +84,7 @@ impl Api {
         &self.connection
     }
 
-    /// Has the next request read the credentials again and use fresh connections.
+    /// Makes the next request reload the credentials and open new connections.
     pub fn distrust_client(&self) {
         if let Some(connected) = &mut *self.connected.borrow_mut() {
             connected.suspect = true;
@@ -109,7 +109,7 @@ impl Api {
             url.host().unwrap_or_default(),
             url.port().map(|port| format!(":{port}")).unwrap_or_default()
         );
-        // A credential plugin runs, and blocks, while the client is made.
+        // Building the client runs the credential plugin, which blocks.
         let client = if config.auth_info.exec.is_some() {
             tokio::task::spawn_blocking(move || kube::Client::try_from(config))
                 .await
@@ -127,7 +127,7 @@ impl Api {
         Ok((client, server))
     }
 
-    /// The response, once its head has arrived, if it is a success or "not modified".
+    /// Returns as soon as the headers arrive. Any status but 2xx and 304 is an error.
     pub async fn send(
         &self,
         method: Method,
@@ -182,7 +182,7 @@ impl Api {
         outcome
     }
 
-    /// The whole answer to a small request.
+    /// Like `send`, but reads the whole body. For small responses.
     pub async fn fetch(
         &self,
         method: Method,
@@ -198,7 +198,7 @@ impl Api {
         self.get_below(&self.connection.path_prefix, path, patience).await
     }
 
-    /// With `prefix` in place of the connection's.
+    /// A GET with `prefix` in place of the connection's `path_prefix`.
     pub async fn get_below(&self, prefix: &str, path: &str, patience: Duration) -> Result<Bytes, ApiError> {
         let (path, accept) = (format!("{prefix}{path}"), [(header::ACCEPT, JSON)]);
         Ok(read_whole(self.send_to(Method::GET, &path, &accept, Vec::new(), patience).await?, patience).await?.1)
@@ -214,7 +214,7 @@ async fn read_whole(response: Response<Body>, patience: Duration) -> Result<(Hea
 
 fn unreachable(server: &str, error: &kube::Error) -> ApiError {
     let cause = error_chain(error);
-    // What a credential plugin printed may be a token.
+    // A credential plugin's output may hold a token, so it is left out.
     let cause = match cause.find("auth exec command") {
         Some(_) => "the kubeconfig's credential plugin failed; run kubectl to see why",
         None => cause.trim_start_matches("ServiceError: ").trim_start_matches("client error (Connect): "),

@@ -7,7 +7,7 @@ use crate::model::time::Time;
 #[derive(Clone, Copy, Debug)]
 pub enum Change<'a> {
     Opened,
-    /// What is not applied again before the list's end is gone.
+    /// Starts a full list. An object that is not `Applied` again before `ListEnd` is gone.
     ListBegin,
     ListEnd,
     Applied(&'a Object),
@@ -23,6 +23,6 @@ pub enum Change<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Demand {
     pub fields: FieldSet,
-    /// Differs when the same fields would now be judged differently.
+    /// Changes when the same fields must be evaluated again, as after a reload of the health rules.
     pub revision: u64,
 }

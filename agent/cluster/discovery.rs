@@ -14,7 +14,7 @@ use crate::model::kind::Kind;
 use crate::model::value::Value;
 
 const PATIENCE: Duration = Duration::from_secs(10);
-/// For what is nice to know, and must not hold up the watches.
+/// The timeout for optional lookups, which must not hold up the watches.
 const SHORT_PATIENCE: Duration = Duration::from_secs(3);
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 
@@ -62,7 +62,7 @@ fn discovery_fields() -> FieldSet {
     fields
 }
 
-/// The two forms of discovery differ in some key names.
+/// Reads an entry of aggregated or legacy discovery, which differ in some key names. `None` if it can't be watched.
 fn resource(group: &str, version: &str, entry: &Value) -> Option<Resource> {
     let either = |new: &Value, old: &str| if new.is_null() { entry.get(old) } else { new }.str().to_owned();
     let plural = either(entry.get("resource"), "name");
@@ -91,8 +91,8 @@ fn aggregated(document: &Value) -> Vec<Resource> {
     all
 }
 
-/// For servers without aggregated discovery. A group that fails is left out: most often it is an
-/// unrelated aggregated API whose pod is down. A server that asks for a pause is asked again later.
+/// For servers without aggregated discovery. A group that fails is left out: most often it is an unrelated aggregated
+/// API whose pod is down. A 429 fails the whole discovery, so that it is retried.
 async fn one_by_one(api: &Api, document: &Value) -> Result<Vec<Resource>, ApiError> {
     let mut versions: Vec<(&str, &str)> =
         document.get("versions").items().iter().map(|version| ("", version.str())).collect();
@@ -118,7 +118,7 @@ async fn one_by_one(api: &Api, document: &Value) -> Result<Vec<Resource>, ApiErr
     Ok(each.concat())
 }
 
-/// For a resource that is named in full. Only "not found" counts against it: the watch reports other trouble.
+/// Probes a resource that is configured without discovery. Only a 404 means no: the watch reports other errors.
 pub async fn is_served(api: &Api, resource: &Resource, namespace: Option<&str>) -> Result<bool, ApiError> {
     let (path, accept) = (format!("{}?limit=1", resource.path(namespace)), [(header::ACCEPT, super::api::JSON)]);
     match api.send(Method::GET, &path, &accept, Vec::new(), PATIENCE).await {
@@ -173,7 +173,7 @@ pub async fn describe(api: &Api, resource: &Resource) -> Kind {
     kind
 }
 
-/// A refusal is final, since the permission is optional. A server that is merely busy gets further chances.
+/// Fetches the CRD. A 403 is not retried, since the permission is optional; a busy or unreachable server is.
 async fn definition(api: &Api, resource: &Resource) -> Option<Bytes> {
     let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{resource}");
     for tries_left in (0..3).rev() {

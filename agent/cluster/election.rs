@@ -21,7 +21,7 @@ use super::watcher::{Monitor, Watcher};
 use crate::model::object::Object;
 
 const CLAIM_FIELDS: [&str; 3] = ["spec.holderIdentity", "spec.leaseDurationSeconds", "spec.leaseTransitions"];
-/// After losing a race for the Lease, this is time enough to see who won.
+/// How long to wait after losing a race for the Lease: enough for the watch to show who won.
 const PAUSE_AFTER_RACE: Duration = Duration::from_millis(200);
 
 #[derive(Clone)]
@@ -114,7 +114,7 @@ impl Election {
         self.machine.borrow().state
     }
 
-    /// Stands by until the Lease is ours. `monitor` hears of the watch on the Lease meanwhile.
+    /// Stands by until the Lease is ours. Meanwhile `monitor` receives the state of the watch on the Lease.
     pub async fn acquire(&self, monitor: Box<dyn Monitor>, report: impl Fn(Event)) -> Tenure {
         let changed = Rc::new(Notify::new());
         let cache = Cache::new(&CLAIM_FIELDS, claim_of_object, monitor, changed.clone());
@@ -157,7 +157,7 @@ impl Election {
         tenure
     }
 
-    /// An error comes with the verb that failed.
+    /// `None` if another instance holds the Lease. An error comes with the verb that failed.
     async fn try_acquire(&self, report: &impl Fn(Event)) -> Result<Option<Tenure>, (&'static str, ApiError)> {
         let (method, mut lease) = match self.call(Method::GET, None).await {
             Ok(lease) => {
@@ -250,7 +250,7 @@ impl Election {
         }
     }
 
-    /// Whether the Lease was still ours to change.
+    /// Updates the Lease, retrying on conflicts. Returns false if it is no longer ours.
     async fn rewrite(&self, change: impl Fn(&mut LeaseSpec)) -> Result<bool, ApiError> {
         let Some((mut lease, tenure)) = self.held.borrow().clone() else { return Ok(false) };
         let term = |lease: &Lease| lease.spec.clone().map(|spec| (spec.holder_identity, spec.acquire_time));
@@ -262,7 +262,7 @@ impl Election {
                     self.held.replace(Some((written, tenure)));
                     return Ok(true);
                 }
-                // A write of ours whose answer was lost, or a new label, is no loss of the Lease.
+                // A conflict need not mean a new holder: it may be our own unanswered write, or someone's new label.
                 Err(error) if error.code() == Some(409) => self.call(Method::GET, None).await,
                 Err(error) => Err(error),
             };

@@ -28,13 +28,13 @@ impl Claim {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum State {
-    /// Another instance may lead until then. Entered at the start and when the Lease is lost, and left for `Leading`
+    /// Another instance may lead up to `until`. Entered at the start and when the Lease is lost, and left for `Leading`
     /// by writing the Lease after that time.
     Standby { until: Instant },
-    /// Entered by each successful write. Left for `Lapsed` if there is no other by that time.
+    /// Entered by each successful write of the Lease. Left for `Lapsed` if no renewal succeeds before `until`.
     Leading { until: Instant },
-    /// Renewals have failed since then, so nothing may be exported. Left for `Leading` if nobody has taken the Lease
-    /// when one succeeds, and else for `Standby`.
+    /// The renew deadline has passed, so nothing may be exported. Left for `Leading` if a renewal succeeds before
+    /// anyone takes the Lease, and else for `Standby`.
     Lapsed { since: Instant },
 }
 
@@ -42,7 +42,7 @@ pub struct ElectionState {
     pub state: State,
     holder: String,
     renew_deadline: Duration,
-    /// The last claim seen. It outlives a Lease that is deleted, since its holder may not know of that.
+    /// The last claim seen. Kept when the Lease is deleted, since its holder may still believe that it leads.
     seen: Option<Claim>,
     own_term: Option<i64>,
 }
@@ -60,9 +60,9 @@ impl ElectionState {
         }
     }
 
-    /// For a standby. Returns whether the claim is another instance's.
+    /// Records the Lease as a standby has read it. Returns whether another instance holds it.
     pub fn see(&mut self, claim: Claim, now: Instant) -> bool {
-        // A term of our own that ran out, as in an outage, is nothing to wait for.
+        // There is no need to wait out our own earlier term, as after an outage.
         let is_ours = claim.holder == self.holder && claim.term.is_some() && claim.term == self.own_term;
         let wait = if is_ours { Duration::ZERO } else { claim.duration };
         if self.seen.replace(claim.clone()) != Some(claim) {
@@ -81,7 +81,7 @@ impl ElectionState {
         self.renewed(request_began);
     }
 
-    /// Others count from when they see the write, which is after the request began.
+    /// Counts from the start of the request, so that the leader's deadline passes before any standby's.
     pub fn renewed(&mut self, request_began: Instant) {
         self.state = State::Leading { until: request_began + self.renew_deadline };
     }
@@ -91,7 +91,7 @@ impl ElectionState {
     }
 
     pub fn renewal_failed(&mut self, error: &ApiError, now: Instant) {
-        // If only the Lease is out of reach, a successor is reporting the same changes.
+        // Hold on only in a general outage. Otherwise a successor can lead, and would report the same changes.
         let is_outage = error.is_general() || error.code() >= Some(500);
         if matches!(self.state, State::Lapsed { since } if !is_outage || now > since + LONGEST_LAPSE) {
             self.lost(now);

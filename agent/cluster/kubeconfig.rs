@@ -21,12 +21,12 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// As kcp's `/clusters/*` does.
+    /// Whether requests go to all of kcp's logical clusters at once, through `/clusters/*`.
     pub fn spans_logical_clusters(&self) -> bool {
         self.path_prefix.ends_with('*')
     }
 
-    /// Reads the files, and dials nothing.
+    /// Reads the kubeconfig or the pod's service account, without connecting to the server.
     pub async fn load(&self) -> anyhow::Result<kube::Config> {
         let home = std::env::home_dir().map(|home| home.join(".kube/config")).filter(|path| path.exists());
         let from_environment = std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty());
@@ -35,7 +35,7 @@ impl Connection {
             Some(path) => Kubeconfig::read_from(path).map(Some),
             None => Kubeconfig::from_env(),
         };
-        // A parser's error goes on to quote the file, credentials included.
+        // Only the first line: the rest of a parse error quotes the file, credentials included.
         let first_line = |error: kube::config::KubeconfigError| {
             anyhow::anyhow!("{}", error_chain(&error).lines().next().unwrap_or_default())
         };

@@ -47,7 +47,7 @@ impl Monitor for Collector<'_> {
     fn failed(&self, _: &str, _: &ApiError) {}
 }
 
-/// An error stands in the place of what could not be listed, and the rest follows.
+/// A resource or object that can't be read becomes an `Err` item, and the others are still listed.
 pub async fn list_once(query: Query) -> anyhow::Result<Found> {
     let api = Api::new(Connection { context: query.context, ..Connection::default() });
     api.connection().load().await?;

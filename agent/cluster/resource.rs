@@ -28,7 +28,7 @@ pub struct Resource {
 }
 
 impl Resource {
-    /// What Kubernetes itself serves, as far as that must be known without a cluster.
+    /// The built-in resources that must be known without discovery, from `kinds/resources.yaml`.
     pub fn well_known() -> Vec<Resource> {
         yaml::from_bytes(embedded::file("kinds/resources.yaml").unwrap_or_default()).expect("a test reads this file")
     }
@@ -45,7 +45,7 @@ impl Resource {
         self.group.is_empty() && self.plural == "pods"
     }
 
-    /// Whether a CRD could define it. The API server keeps the groups without a dot for itself.
+    /// Whether a CRD could define this resource. A CRD's group must contain a dot.
     pub fn may_be_custom(&self) -> bool {
         self.group.contains('.')
             && !(self.group.ends_with(".k8s.io") && Self::well_known().iter().any(|known| known.group == self.group))
@@ -76,7 +76,7 @@ impl std::fmt::Display for Resource {
     }
 }
 
-/// What may stand in an API path without escaping.
+/// Accepts only names that need no escaping in an API path.
 pub fn check_name(what: &str, name: &str) -> Result<(), String> {
     let is_valid = name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));

@@ -35,7 +35,7 @@ pub struct ResourceConfig {
 
 #[derive(Clone, Debug)]
 pub enum Naming {
-    /// As kubectl takes it, in lower case, or a glob.
+    /// A name as kubectl accepts it, in lower case, or a glob.
     Name(String),
     Full(Resource),
 }
@@ -106,7 +106,7 @@ impl Selection {
         }
     }
 
-    /// Whether it can stand for several resources, so that more may appear.
+    /// Whether the name can match several resources, so that new ones may appear later.
     pub fn is_open_ended(&self) -> bool {
         matches!(&self.naming, Naming::Name(name) if name.contains('*') || name == "all")
     }
@@ -123,7 +123,7 @@ impl Selection {
         self.includes_pods() && !self.is_open_ended()
     }
 
-    /// The resources that it names. In `catalog`, preferred groups and versions come first.
+    /// The resources that this entry names. `catalog` must have preferred groups and versions first.
     pub fn pick(&self, catalog: &[Resource]) -> Vec<Resource> {
         let name = match &self.naming {
             Naming::Full(resource) => return vec![resource.clone()],
@@ -152,7 +152,7 @@ impl Selection {
         picked
     }
 
-    /// The watches that it needs for one of its resources. `field_selector` narrows its own.
+    /// The watches that this entry needs for one of its resources. `field_selector` is added to the entry's own.
     pub fn targets(&self, resource: &Resource, field_selector: &str) -> Vec<Target> {
         let target = |namespace| Target {
             resource: resource.clone(),

@@ -12,7 +12,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// Whether an object can leave it without being deleted. A pod never leaves its node.
+    /// Whether an object can stop matching the selectors without being deleted. A pod never leaves its node.
     pub fn is_selective(&self) -> bool {
         let is_fixed = |term: &str| {
             term.is_empty()

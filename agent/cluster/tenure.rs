@@ -1,11 +1,11 @@
-//! The right to write series.
+//! Until when this instance may export an identity's series.
 
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-/// The time until which this process may write, as a Lease grants it. Writers check the clock themselves, so that a
-/// process that was paused can't send before it has noticed. Clones share one tenure.
+/// The time until which this process may export, as a Lease grants it. Each use checks the clock, so a process that was
+/// paused can't send after its Lease has expired. Clones share one tenure.
 #[derive(Clone, Debug)]
 pub struct Tenure {
     end: Rc<Cell<Instant>>,
@@ -21,7 +21,7 @@ impl Tenure {
         Self::until(Instant::now() + Duration::from_secs(u32::MAX.into()))
     }
 
-    /// One that ends with this one, and can also be revoked alone.
+    /// A tenure that ends with this one, and can also be revoked on its own.
     pub fn delegate(&self) -> Self {
         Self { end: self.end.clone(), is_revoked: Rc::default() }
     }
@@ -34,7 +34,7 @@ impl Tenure {
         self.end.get()
     }
 
-    /// Hands the series over to another instance, which carries them on. So they get no end markers.
+    /// Ends the tenure because another instance continues the series, so they get no staleness markers.
     pub fn revoke(&self) {
         self.is_revoked.set(true);
     }

@@ -18,10 +18,10 @@ pub enum State {
 pub enum Progress {
     #[default]
     NoData,
-    /// The server has accepted a list, and sent nothing of it.
+    /// The server has accepted a list request, but sent no data yet.
     ListAccepted,
     Listing,
-    /// Any list has ended, and the server is known to send.
+    /// The list, if there was one, is complete, and the watch is receiving changes.
     Following,
 }
 
@@ -40,9 +40,9 @@ impl Progress {
 pub enum Recovery {
     /// The server lacks a feature, and the next request does without it.
     AskDifferently,
-    /// The watch is down, and a pause is due.
+    /// Report the watch as down, and back off.
     Pause {
-        /// "list" or "watch", unless the failure is routine.
+        /// The verb to log as failed: "list" or "watch". `None` for an expired resourceVersion, which is routine.
         failed_to: Option<&'static str>,
         /// The server may never reach the last version seen, as after a restore of etcd.
         forget_version: bool,
@@ -52,7 +52,7 @@ pub enum Recovery {
 pub struct WatchState {
     pub state: State,
     can_stream: bool,
-    /// Whether to ask for protobuf, or for metadata alone.
+    /// Whether to ask for protobuf or metadata-only responses. False once the server has refused them.
     pub can_negotiate: bool,
 }
 
@@ -80,14 +80,14 @@ impl WatchState {
         if matches!(error.code(), Some(406 | 415)) && std::mem::take(&mut self.can_negotiate) {
             return Recovery::AskDifferently;
         }
-        // Servers refuse a streaming list in many ways, or ignore the request for one. A paged list shows the real error.
+        // Servers refuse or ignore a streaming list in many ways, so fall back. A paged list shows the real error.
         let is_stalled = matches!(error, ApiError::Silent) && progress.is_in_list();
         if self.state == State::StreamingList && was_listing && (!error.is_general() || is_stalled) {
             self.can_stream = matches!(error.code(), Some(403 | 404 | 410 | 503)) && progress != Progress::Listing;
             self.state = State::PagedList;
             return Recovery::AskDifferently;
         }
-        // Silence is not among these: only a list proves that the connection carries anything again.
+        // A timeout (`Silent`) does not resume: only a new list proves that the connection delivers data again.
         let can_resume =
             matches!(error, ApiError::Unreachable(_)) || matches!(error.code(), Some(401 | 403 | 429 | 502 | 503));
         if can_resume && !was_listing {

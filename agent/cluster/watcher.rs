@@ -18,13 +18,13 @@ use crate::model::value::{Text, Value};
 use crate::net::backoff::Backoff;
 
 const PAGE_SIZE: &str = "500";
-/// How long an API server may take over one list request, by its own default.
+/// The API server's default `--request-timeout` of 60 s, plus a margin.
 const LIST_PATIENCE: Duration = Duration::from_secs(65);
-/// A watch that ends sooner, and has brought nothing, has failed.
+/// A watch that the server closes sooner is retried with backoff, and has failed if it brought no data.
 const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 const RELIST_JITTER_MS: u64 = 2000;
 
-/// Hears how a watch is doing.
+/// Receives a watch's changes and errors.
 pub trait Monitor {
     fn observe(&self, change: Change);
 
@@ -33,7 +33,7 @@ pub trait Monitor {
     fn failed(&self, verb: &str, error: &ApiError);
 }
 
-/// Takes a watch's objects.
+/// A [`Monitor`] that also chooses the fields to read, and can slow a list down.
 #[async_trait(?Send)]
 pub trait Observer: Monitor {
     fn demand(&self) -> Demand;
@@ -43,12 +43,12 @@ pub trait Observer: Monitor {
         std::future::pending().await
     }
 
-    /// Wraps the changes that arrived together.
+    /// Wraps the delivery of the changes that arrived in one chunk of the response.
     fn batch(&self, deliver: &mut dyn FnMut()) {
         deliver();
     }
 
-    /// Completes when it can take more of a list.
+    /// Backpressure: completes when the observer can take more of a list.
     async fn has_room(&self) {}
 }
 
@@ -127,7 +127,7 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    /// Lists once.
+    /// Lists once, without watching or retrying.
     pub async fn list(mut self) -> Result<(), ApiError> {
         self.synced = true;
         self.step(State::PagedList, &mut Request::default()).await
@@ -146,7 +146,7 @@ impl<'a> Watcher<'a> {
         tokio::time::sleep(backoff.next_delay().max(error.retry_after())).await;
     }
 
-    /// The cheapest for the API server that can carry the demanded fields.
+    /// The encoding that costs the API server least and still carries the demanded fields.
     fn encoding(&self) -> Encoding {
         let fields = &self.demand.fields;
         let is_metadata = |(name, _)| matches!(name, "metadata" | "apiVersion" | "kind");
@@ -307,7 +307,7 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    /// An event that names no object may have been a deletion, which only a list can make up for.
+    /// An unreadable event without a name may have been a deletion, so it fails the watch to force a relist.
     fn skip_unknown(&self, cause: &str, request: &mut Request) {
         self.observer.skipped(cause, "");
         if !request.progress.is_in_list() {
@@ -324,7 +324,7 @@ impl<'a> Watcher<'a> {
         if !request.progress.is_in_list() && !metadata.get("resourceVersion").str().is_empty() {
             self.version = metadata.get("resourceVersion").str().into();
         }
-        // List items lack their type, and metadata alone has that of its wrapper.
+        // List items lack `kind` and `apiVersion`, and metadata-only responses carry those of PartialObjectMetadata.
         if root.get("kind").str() == "PartialObjectMetadata" || root.get("apiVersion").str() == "meta.k8s.io/v1" {
             ["kind", "apiVersion"].into_iter().for_each(|key| drop(root.remove(key)));
         }

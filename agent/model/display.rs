@@ -15,7 +15,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escaped.into()
 }
 
-/// "; did you mean `x`?" if one of `known` is close to `word`, else the whole choice.
+/// "; did you mean `x`?" if one of `known` is close to `word`, or else a list of all choices.
 pub fn suggest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> String {
     let known: Vec<String> =
         known.into_iter().map(|name| name.as_ref().to_owned()).filter(|name| !name.is_empty()).collect();

@@ -1,4 +1,4 @@
-//! The fields of an object that somebody reads. Everything else is skipped unparsed.
+//! The fields of an object that processors and rules need. Everything else is skipped unparsed.
 
 use super::value::Text;
 

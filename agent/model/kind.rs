@@ -102,7 +102,7 @@ impl KindPattern {
         [&self.name, &self.group, &self.version].map(rank)
     }
 
-    /// The one kind that this matches, as far as it names one.
+    /// A kind that this pattern matches, with placeholders for its wildcards.
     pub fn example(&self) -> Kind {
         let version = if self.version.contains('*') { "v1".into() } else { self.version.clone() };
         let fill = |part: &Text| Text::from(part.replace('*', "example"));

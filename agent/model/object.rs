@@ -68,7 +68,7 @@ impl Object {
         &self.root
     }
 
-    /// With condition statuses as their controller spelled them, for scripts that expect just that.
+    /// The object with its condition statuses as the controller spelled them, which Argo CD's scripts expect.
     pub fn as_written(&self) -> Cow<'_, Value> {
         let mut root = Cow::Borrowed(&self.root);
         for (index, written) in &self.respelled {
@@ -79,8 +79,8 @@ impl Object {
         root
     }
 
-    /// The object's own best guess at when it entered its present state.
-    /// Needs `status.conditions.lastTransitionTime`.
+    /// The newest `lastTransitionTime` of any condition: an estimate of when the present state began. The caller must
+    /// have selected `status.conditions.lastTransitionTime`.
     pub fn last_transition(&self) -> Option<Time> {
         self.conditions().iter().filter_map(|condition| condition.get("lastTransitionTime").time()).max()
     }
@@ -109,7 +109,7 @@ impl Object {
         self.metadata().get("namespace").str()
     }
 
-    /// The kcp logical cluster that holds the object, by its readable path if the object tells that, and else by its id.
+    /// The kcp logical cluster that holds the object: its path if the object reveals that, and else its id.
     pub fn logical_cluster(&self) -> &str {
         // The URL of a scheduled Workspace ends in `/clusters/<path of its parent>:<name>`.
         let of_workspace = || {
@@ -144,7 +144,7 @@ impl Object {
         self.metadata().get("deletionTimestamp").time()
     }
 
-    /// When deletion was asked for. Needs `metadata.deletionGracePeriodSeconds`.
+    /// When deletion was requested. The caller must have selected `metadata.deletionGracePeriodSeconds`.
     pub fn deletion_requested(&self) -> Option<Time> {
         let deadline = self.deletion_deadline()?;
         let grace = self.metadata().get("deletionGracePeriodSeconds").integer().unwrap_or(0);
@@ -182,13 +182,13 @@ impl Object {
     }
 }
 
-/// Whether the controller has yet to see the latest spec. An `observedGeneration` that is no number says nothing.
+/// Whether the controller has yet to see the latest spec. False if `observedGeneration` is missing or no number.
 pub fn is_outdated(root: &Value) -> bool {
     let observed = root.get("status").get("observedGeneration").integer();
     observed.zip(root.get("metadata").get("generation").integer()).is_some_and(|(observed, latest)| observed < latest)
 }
 
-/// The time of the last write to the status, or else of the last other write, by `managedFields`. It may be "".
+/// From `managedFields`, the time of the last write to the status (`to_status`) or to the rest. "" if there is none.
 pub fn last_write(root: &Value, to_status: bool) -> &str {
     let writers = root.get("metadata").get("managedFields").items().iter();
     let writers = writers.filter(|writer| (writer.get("subresource").str() == "status") == to_status);
@@ -204,7 +204,7 @@ fn condition_statuses(root: &mut Value) -> impl Iterator<Item = &mut Value> {
     conditions.iter_mut().filter_map(|condition| condition.get_mut("status"))
 }
 
-/// Gives a condition's status its canonical spelling, so that no rule has to know the others, and returns the old one.
+/// Normalises a condition's status to `True`, `False` or `Unknown`. Returns the old value if it differed.
 fn respell(status: &mut Value) -> Option<Value> {
     let canonical = match status.truth() {
         Some(true) => "True",

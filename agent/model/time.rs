@@ -10,7 +10,7 @@ use super::value::Text;
 
 const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
-/// Nanoseconds since the Unix epoch. Arithmetic saturates, since timestamps are outside input.
+/// Nanoseconds since the Unix epoch. Arithmetic saturates, since timestamps are untrusted input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(u64);
 
@@ -37,7 +37,7 @@ impl Time {
         self.0
     }
 
-    /// Whole seconds, for state that is kept per object.
+    /// Whole seconds, as a `u32` to keep per-object state small.
     pub fn seconds(self) -> u32 {
         u32::try_from(self.0 / NANOS_PER_SECOND).unwrap_or(u32::MAX)
     }

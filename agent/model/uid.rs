@@ -17,7 +17,7 @@ impl Uid {
         Self::from_uuid(text).unwrap_or_else(|| Self(xxh3_128(text.as_bytes()).to_be_bytes()))
     }
 
-    /// `Some` exactly when [`Uid::to_uuid`] gives `text` back.
+    /// Parses only lower-case UUIDs with dashes, so that [`Uid::to_uuid`] gives `text` back.
     pub fn from_uuid(text: &str) -> Option<Self> {
         if text.len() != 36 {
             return None;
@@ -47,7 +47,7 @@ impl Uid {
     }
 }
 
-/// A number that this process hands out once.
+/// An id that is unique within this process.
 pub fn unique_id() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)

@@ -9,7 +9,7 @@ use super::time::Time;
 
 pub type Text = CompactString;
 
-/// Maps are short once unread fields are skipped, so they are searched in order.
+/// Maps are small once unselected fields are skipped, so lookups are linear.
 /// They hold no nulls: Kubernetes reads a null field as an absent one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {

@@ -1,4 +1,4 @@
-//! Where OTLP requests go, with its credentials kept out of every message.
+//! An OTLP endpoint, with its credentials kept out of logs and errors.
 
 use std::fmt;
 
@@ -68,7 +68,7 @@ impl Destination {
         self.uri.scheme() == Some(&Scheme::HTTPS)
     }
 
-    /// Adds the URL's user and password, unless `headers` authorize already.
+    /// Adds the URL's user and password as Basic auth, unless `headers` already has `Authorization`.
     pub fn authorize(&self, headers: &mut HeaderMap) {
         let Some(credentials) = &self.credentials else { return };
         let separator = if credentials.contains(':') { "" } else { ":" };
@@ -79,7 +79,7 @@ impl Destination {
         }
     }
 
-    /// Takes this request's secrets out of a message, since servers quote what they refuse.
+    /// Redacts this request's secrets from a message, since servers may quote them in their errors.
     pub fn scrub(&self, headers: &HeaderMap, message: &str) -> String {
         let values = headers.values().filter(|value| value.is_sensitive());
         let values = values.filter_map(|value| str::from_utf8(value.as_bytes()).ok());

@@ -13,7 +13,7 @@ use serde::de::{self, Deserializer, Visitor};
 use crate::settings::values::Secret;
 use crate::settings::yaml;
 
-/// `None` if a header can't hold the text. A final line feed, as files and Secrets have, is dropped.
+/// A value marked as sensitive, or `None` if the text is invalid. Trimmed, since Secrets often end in a newline.
 pub fn sensitive(text: &str) -> Option<HeaderValue> {
     let mut value = HeaderValue::from_str(text.trim()).ok()?;
     value.set_sensitive(true);
@@ -51,7 +51,7 @@ impl Headers {
         };
         let mut map = HeaderMap::new();
         for (name, value) in pairs {
-            // A wrong name is often a whole `name: value`, so it is not quoted.
+            // The error does not quote the name: an invalid one is often a whole `name: value`, secret included.
             let name = HeaderName::try_from(name).ok().context("headers: a name has a character that none may have")?;
             let value = sensitive(value.expose());
             let value = value.with_context(|| format!("headers: the value of `{name}` has a control character"))?;

@@ -39,7 +39,7 @@ pub struct Connector {
 }
 
 impl Connector {
-    /// For HTTP/1.1, on which a request that is given up takes its connection with it.
+    /// HTTP/1.1 only, where cancelling a request closes its connection, so that a dead one is not reused.
     pub fn http(tls: &ClientTlsConfig, config_folder: Option<&Path>) -> anyhow::Result<Self> {
         Ok(Self { tls: Arc::new(ClientTls::new(tls, config_folder, &["http/1.1"])?), proxies: None })
     }
@@ -48,7 +48,7 @@ impl Connector {
         Ok(Self { tls: Arc::new(ClientTls::new(tls, config_folder, &["h2"])?), proxies: None })
     }
 
-    /// Tunnels TLS connections as `HTTPS_PROXY` and `NO_PROXY` say, except those to this host.
+    /// Tunnels TLS connections as `HTTPS_PROXY` and `NO_PROXY` say, except those to loopback addresses.
     pub fn through_proxy(self) -> Self {
         Self { proxies: Some(Arc::new(Matcher::from_env())), ..self }
     }
@@ -87,7 +87,7 @@ impl tower::Service<Uri> for Connector {
             tcp.enforce_http(false);
             tcp.set_nodelay(true);
             tcp.set_keepalive(Some(KEEPALIVE));
-            // Shared among a name's addresses, so that a dead one leaves time for the next.
+            // hyper divides this among a host's addresses, so that a dead one leaves time for the next.
             tcp.set_connect_timeout(Some(CONNECT_TIMEOUT / 2));
             if uri.scheme() != Some(&Scheme::HTTPS) {
                 return Ok(MaybeHttpsStream::Http(tcp.oneshot(uri).await?));

@@ -1,4 +1,4 @@
-//! Listens and serves HTTP/1 and HTTP/2, so that idle or slow clients can't use up the agent.
+//! An HTTP/1 and HTTP/2 server, with limits so that idle or slow clients can't exhaust the agent.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -23,7 +23,7 @@ use tower::ServiceExt;
 
 use super::tls::ServerTls;
 
-/// A further client takes the place of the one that has been idle longest, so that a probe never waits.
+/// At this limit, a new connection evicts the one that has been idle longest, so that a probe never waits.
 const MAX_CONNECTIONS: usize = 256;
 const MAX_STREAMS: u32 = 32;
 const MAX_HEAD_BYTES: u32 = 64 << 10;
@@ -49,7 +49,7 @@ impl ListenAddress {
     pub async fn bind(&self) -> anyhow::Result<TcpListener> {
         let hosts = match self.host.as_str() {
             "" => &["::", "0.0.0.0"][..],
-            // Not looked up: an image may have no hosts file, and clients try IPv4 more often.
+            // Not resolved: an image may have no `/etc/hosts`. IPv4 goes first, since more clients try it.
             "localhost" => &["127.0.0.1", "::1"],
             host => &[host],
         };
@@ -99,7 +99,7 @@ pub async fn serve_with(listener: TcpListener, tls: Option<&ServerTls>, router: 
 struct Activity {
     /// When the connection was accepted, or its last request came.
     last_heard: Cell<Instant>,
-    /// Each clone is a request that has no answer yet.
+    /// Each request in flight holds a clone, so the reference count tells whether the connection is busy.
     requests: Arc<()>,
 }
 
@@ -121,7 +121,7 @@ impl Connections {
         self.open.insert(task.id(), (task, activity));
     }
 
-    /// Completes when one has closed, and at once with `None` if there are none.
+    /// Completes when a connection has closed, and at once with `None` if there are none.
     async fn closed(&mut self) -> Option<()> {
         let id = self.tasks.join_next_with_id().await?.map_or_else(|error| error.id(), |(id, ())| id);
         self.open.remove(&id);
@@ -153,7 +153,7 @@ async fn serve_through<S, H>(
                         }
                     });
                 }
-                // Such as running out of file descriptors, which passes.
+                // Usually temporary, such as running out of file descriptors.
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
                     sleep(Duration::from_secs(1)).await;

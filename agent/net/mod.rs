@@ -1,4 +1,4 @@
-//! HTTP clients and servers, TLS, and the pauses between retries.
+//! HTTP clients and servers, TLS, and retry backoff.
 
 pub mod backoff;
 pub mod destination;

@@ -1,4 +1,4 @@
-//! TLS for clients and servers, with the Collector's keys.
+//! TLS for clients and servers, with the config keys of the OpenTelemetry Collector.
 //!
 //! The files are read again for each new connection, so rotated certificates need no restart.
 
@@ -172,7 +172,7 @@ impl KeyPair {
     }
 }
 
-/// A value made from files, and the hashes of their contents at the time.
+/// A value built from PEM files, and rebuilt when the hashes of their contents change.
 struct Reloaded<T>(Mutex<Option<(Vec<u64>, Arc<T>)>>);
 
 impl<T> Reloaded<T> {
@@ -188,7 +188,7 @@ impl<T> Reloaded<T> {
         }
         match (make(), last.take()) {
             (Ok(value), _) => Ok(last.insert((hashes, Arc::new(value))).1.clone()),
-            // Halfway through a rotation the key and the certificate don't match.
+            // Keep the old value: halfway through a rotation, the key and the certificate don't match.
             (Err(error), Some((_, value))) => {
                 tracing::warn!("keeping the previous TLS certificates: {error:#}");
                 Ok(last.insert((hashes, value)).1.clone())
@@ -286,7 +286,7 @@ impl ServerTls {
         })
     }
 
-    /// The settings for a new connection, which offer HTTP/2 and HTTP/1.1. Only the first call can fail.
+    /// The settings for a new connection, which offer HTTP/2 and HTTP/1.1. Once this has succeeded, it never fails.
     pub fn current(&self) -> anyhow::Result<Arc<ServerConfig>> {
         let own = [&self.own.certificate, &self.own.key];
         self.loaded.get(own.into_iter().chain(&self.client_authorities), || self.load())

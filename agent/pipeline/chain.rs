@@ -25,9 +25,9 @@ use crate::series::pass::{Cursor, Pass, Purpose};
 use crate::series::resource;
 use crate::series::source::{Edge, Markers, Piece, Source};
 
-/// First lists tend to end together, and one export can cover them all.
+/// The wait between a first list's end and the export, so that one export covers lists that end together.
 const SYNC_DEBOUNCE: Duration = Duration::from_millis(20);
-/// The most deadlines that one set of timers fires in a tick, so that their records leave as the exporters take them.
+/// The most deadlines that one set of timers fires in a tick, so that a burst does not overflow the exporters' queues.
 const DEADLINES_PER_TICK: usize = 1000;
 const CATCH_UP_PAUSE: Duration = Duration::from_millis(5);
 
@@ -47,9 +47,9 @@ struct Report {
 #[derive(Clone, Copy, PartialEq)]
 enum Tick {
     Regular,
-    /// Exports whether or not that is due.
+    /// Exports even if the interval has not elapsed.
     Export,
-    /// Also fires every deadline that has passed, with or without room for its records.
+    /// Like `Export`, but also flushes the processors and fires every overdue deadline, ignoring backpressure.
     Last,
 }
 
@@ -58,7 +58,7 @@ pub struct Chain {
     table: Table,
     stages: Vec<Stage>,
     reports: Vec<Report>,
-    /// Of each stage, and then of each report.
+    /// One source of series for each stage, followed by one for each report.
     sources: Vec<Rc<dyn Source>>,
     routes: Vec<Route>,
     /// The recording's time, in a chain that replays one.
@@ -275,7 +275,7 @@ impl Chain {
         self.end_batch();
     }
 
-    /// Emits all that is held back, and announces the current counts.
+    /// Emits all that the processors have buffered, and tells the exporters to read the current series.
     pub fn flush(&mut self) {
         self.wall = Time::now();
         self.tick(Tick::Last);
@@ -308,7 +308,7 @@ impl Chain {
         }
     }
 
-    /// Keeps a chain's time running. Never returns.
+    /// Ticks the chain whenever a stage is due, and exports early when a first list ends. Never returns.
     pub async fn keep_time(chain: SharedChain) {
         let export_now = chain.borrow().export_now.clone();
         loop {

@@ -1,4 +1,4 @@
-//! A receiver's way into its chains.
+//! The handle through which a receiver sends to its chains.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -66,7 +66,7 @@ impl Consumer {
         self.chains.iter().filter_map(|chain| chain.borrow().shortest_interval()).min()
     }
 
-    /// Runs `deliver` as one batch of the agent's own telemetry.
+    /// Runs `deliver` under one `receive` span, and records the processors' time as one batch.
     pub fn batch<T>(&self, deliver: impl FnOnce() -> T) -> T {
         let _span = tracing::info_span!(target: SPAN_TARGET, "receive", receiver = &*self.receiver).entered();
         let result = deliver();
@@ -75,7 +75,7 @@ impl Consumer {
     }
 
     pub fn change(&self, watch: &Rc<Watch>, change: Change) {
-        // At shutdown the objects are still there, and the last export counts them.
+        // Keep the objects at shutdown: they still exist, and the last export must count them.
         if matches!(change, Change::Closed) && self.stop.is_cancelled() {
             return;
         }
@@ -97,7 +97,7 @@ impl Consumer {
     /// Completes when every exporter [has room](super::exporter::Exporter::has_room) for a signal.
     pub async fn room(&self, signal: Signal) {
         for turn in (0..).take_while(|_| !self.chains.iter().all(|chain| chain.borrow().has_room(signal))) {
-            // An exporter often needs no more than a turn.
+            // Yield before sleeping: an exporter often only needs to be polled once.
             match turn {
                 0..4_u64 => tokio::task::yield_now().await,
                 _ => tokio::time::sleep(ROOM_POLL).await,
@@ -105,7 +105,7 @@ impl Consumer {
         }
     }
 
-    /// Completes when what has reached the exporters is as safe as their queues make it.
+    /// Completes when the exporters with a persistent queue have written what they were given.
     pub async fn stored(&self) {
         let exporters: Vec<_> =
             self.chains.iter().flat_map(|chain| chain.borrow().exporters().cloned().collect::<Vec<_>>()).collect();
@@ -117,7 +117,7 @@ impl Consumer {
         self.chains.iter().for_each(|chain| chain.borrow_mut().report(&self.receiver, info, &write));
     }
 
-    /// Moves a replay's clock forward, and waits for the exporters to take what that brings.
+    /// Moves a replay's clock forward, and waits for the exporters to take the telemetry that this produces.
     pub async fn advance(&self, time: Time) {
         self.chains.iter().for_each(|chain| chain.borrow_mut().advance(time));
         self.catch_up().await;
@@ -133,7 +133,7 @@ impl Consumer {
         }
     }
 
-    /// Ends a replay: the processors emit what they hold back, and announce their counts.
+    /// Ends a replay: the processors emit what they have buffered, and their series are exported.
     pub async fn flush(&self) {
         self.chains.iter().for_each(|chain| chain.borrow_mut().catch_up());
         self.catch_up().await;

@@ -10,7 +10,7 @@ use super::telemetry::{Signal, Telemetry};
 use crate::series::identity::Identity;
 use crate::series::source::{Markers, Source};
 
-/// A destination that has taken nothing for this long is no longer waited for.
+/// A destination that has accepted nothing for this long no longer exerts backpressure.
 pub const STALL: Duration = Duration::from_secs(2);
 
 #[async_trait(?Send)]
@@ -22,19 +22,19 @@ pub trait Exporter {
     /// Never waits for the destination: what does not fit is dropped, counted and logged.
     fn push(&self, telemetry: &Telemetry);
 
-    /// A source's series are due. The exporter reads them when it can.
+    /// Says that a source's series are due for export. The exporter reads them in pieces when it can.
     fn announce(&self, _source: &Rc<dyn Source>, _writers: &[Identity]) {}
 
-    /// Series of an announced source have begun or ended.
+    /// Takes the initial zeros or the staleness markers of series that have begun or ended in an announced source.
     fn add_markers(&self, _markers: &Markers) {}
 
-    /// False while a working destination is catching up on a signal. Whoever can put off producing more does so.
-    /// A destination that fails or stalls has room, so that it holds up nothing.
+    /// Backpressure: false while a working destination is catching up, so that producers that can wait do. True while
+    /// the destination fails or stalls, so that it blocks nothing.
     fn has_room(&self, _signal: Signal) -> bool {
         true
     }
 
-    /// Completes when all that was pushed before is as safe as this exporter's queue makes it.
+    /// Completes when all that was pushed before has been written to the persistent queue, if there is one.
     async fn stored(&self) {}
 
     /// Delivers until `drain` is cancelled and nothing is left.
@@ -46,7 +46,7 @@ pub trait Exporter {
         true
     }
 
-    /// Whether others connect to it, so that the agent stays up after a replay.
+    /// Whether this exporter is a server, as for Prometheus scrapes. The agent then stays up after a replay.
     fn listens(&self) -> bool {
         false
     }

@@ -1,7 +1,7 @@
 //! The component traits, the messages between components, and the chain that carries them.
 //!
-//! The agent runs on one thread. A receiver calls its chains directly, so an object is parsed,
-//! processed and dropped before the next is read, and nothing waits in between.
+//! The agent runs on one thread. A receiver calls its chains directly, so an object is parsed, processed and dropped
+//! before the next is read, with no queue in between.
 
 pub mod chain;
 pub mod component;

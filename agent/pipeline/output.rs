@@ -25,7 +25,7 @@ pub struct Output {
     pub(super) failed: bool,
     /// How many deadlines one set of timers may fire in this tick.
     pub(super) allowance: usize,
-    /// More were due than that.
+    /// Set when more deadlines were due than `allowance` let fire.
     pub(super) is_behind: bool,
     spans: Gathered<Span>,
     logs: Gathered<LogRecord>,
@@ -70,7 +70,7 @@ impl Output {
         }
     }
 
-    /// Has the receivers ask for the processors' demand again, and relist the kinds where it differs.
+    /// Makes the receivers ask again which fields the processors need, and relist the kinds where that has changed.
     pub fn change_demand(&mut self) {
         self.demand_changed = true;
     }

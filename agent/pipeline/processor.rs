@@ -16,24 +16,24 @@ use crate::model::verdict::Verdict;
 use crate::series::pass::Pass;
 use crate::series::writer::Writer;
 
-/// Every method has the default of a processor that ignores that event and forwards everything.
+/// By default, each method ignores its event and forwards everything.
 #[allow(unused_variables)]
 pub trait Processor {
     /// Adds the fields that this processor reads from a kind. No others are parsed.
     fn demand(&self, kind: &Kind, demand: &mut Demand) {}
 
-    /// From here on, the watch's objects hold what [`Processor::demand`] now asks for.
-    /// Comes before any object of that watch.
+    /// Called before the first object of each list. From here on, the watch's objects hold the fields that
+    /// [`Processor::demand`] now asks for.
     fn list_began(&mut self, watch: &Watch, cx: &mut Context) {}
 
     fn applied(&mut self, update: &Update, cx: &mut Context) -> Flow {
         Flow::Pass
     }
 
-    /// May also come for a slot that this processor has never seen, behind a filter.
+    /// May be called for an object that this processor has never seen, if an earlier processor dropped it.
     fn removed(&mut self, removal: &Removal, cx: &mut Context) {}
 
-    /// Comes after the removal of the watch's objects.
+    /// Called after the watch's objects have been removed.
     fn watch_closed(&mut self, watch: WatchId, cx: &mut Context) {}
 
     fn telemetry(&mut self, telemetry: Telemetry, cx: &mut Context) {
@@ -55,16 +55,17 @@ pub trait Processor {
     /// Brings the series up to date, and removes those that have expired. The exporters then read them.
     fn export(&mut self, cx: &mut Context) {}
 
-    /// Calls [`Groups::read`](crate::series::groups::Groups::read) on each set of its series, always in one order.
+    /// Calls [`Groups::read`](crate::series::groups::Groups::read) on each set of its series, always in the same order,
+    /// so that a pass can resume where its last piece ended.
     fn read_series(&mut self, pass: &mut Pass, table: &Table, now: Time) {}
 
-    /// Changes or drops a piece of the series that an earlier component has, each time that one is read.
+    /// Edits or drops the series of an earlier component. Called on each piece as an exporter reads it.
     fn edit_series(&mut self, piece: &mut ExportMetricsServiceRequest, writer: &Writer, now: Time) {}
 
-    /// Emits what is held back. Comes before the last export, when a replay ends or the agent stops.
+    /// Emits whatever is buffered. Called before the last export, when a replay ends or the agent stops.
     fn flush(&mut self, cx: &mut Context) {}
 
-    /// Adds what this processor knows about an object, for whatever shows single objects.
+    /// Adds what this processor knows about an object, for per-object views such as the status page.
     fn describe<'a>(&'a self, entry: &Entry, facts: &mut Facts<'a>) {}
 }
 
@@ -80,7 +81,7 @@ pub struct Context<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Flow {
     Pass,
-    /// For the processors that follow, the object has left the scope.
+    /// Later processors see the object as removed, though not as deleted.
     Drop,
 }
 
@@ -101,7 +102,7 @@ pub struct Update<'a> {
 
 pub struct Removal<'a> {
     pub entry: Entry<'a>,
-    /// False if the object only left the scope, and may live on.
+    /// False if the object may still exist: it stopped matching a selector or filter, or its watch closed.
     pub deleted: bool,
     /// The object's last state, unless it was found missing by a relist.
     pub object: Option<&'a Object>,

@@ -1,4 +1,4 @@
-//! Counts per scope and namespace, and which of them to report.
+//! A processor's counts, in one row per scope and namespace, and which rows to report.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -16,7 +16,7 @@ use crate::series::metric::MetricInfo;
 use crate::series::pass::Pass;
 use crate::series::writer::Role;
 
-/// How long an emptied namespace reads zero before its series end.
+/// How long a namespace that has emptied keeps reporting 0 before its series end.
 pub const LINGER: Duration = Duration::from_secs(300);
 
 pub trait Row: Default {
@@ -57,11 +57,11 @@ impl GroupKey for Place {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Use {
-    /// It has never counted anything, and is there to read zero. Each export decides on it again.
+    /// Has never counted an object, and exists only to report 0. Each export drops it, and adds it again if needed.
     #[default]
     Placeholder,
     Counting,
-    /// Since this many seconds after the epoch.
+    /// Empty since this Unix time, in seconds.
     Empty(u32),
 }
 
@@ -69,7 +69,7 @@ enum Use {
 struct Tracked<R> {
     row: R,
     state: Use,
-    /// It began after its scope's first export, so no earlier agent has left values for it.
+    /// Created after its scope's first export, so a previous agent can't have left stale values for it.
     is_later: bool,
 }
 
@@ -83,10 +83,10 @@ pub struct Rows<R> {
 pub struct Line<'a, R> {
     pub scope: &'a Scope,
     pub row: &'a mut R,
-    /// Whether every known value gets a series here, even at zero. Node agents are many, so they
-    /// do that once per kind and not per namespace. A stand-in has a dead agent's last values to overwrite.
+    /// Whether every known phase or health gets a series, even at 0. Node agents are many, so they do that only in the
+    /// row without a namespace. A stand-in does it everywhere, to overwrite a dead agent's last values.
     pub fill_zeros: bool,
-    /// Whether those series get an end marker instead: the node's last agent may have left values that no longer hold.
+    /// Whether the unused series get a staleness marker instead, to end values that the node's previous agent left.
     pub end_unused: bool,
 }
 
@@ -106,7 +106,7 @@ impl<R: Row> Rows<R> {
         self.rows.get_or_insert_with(&scope.identity, Place { scope: scope.clone(), namespace: namespace.into() }, new)
     }
 
-    /// Expires rows, calls `tidy` on those that stay, and adds the ones that only read zero.
+    /// Expires rows, calls `tidy` on those that stay, and adds the rows that only report 0.
     pub fn export(&mut self, coverage: &Coverage, now: Time, mut tidy: impl FnMut(&mut R)) {
         let mut with_rows = BTreeSet::new();
         self.rows.retain(|place, Tracked { row, state, .. }| {
@@ -131,7 +131,7 @@ impl<R: Row> Rows<R> {
                 self.at(scope, namespace);
                 with_rows.insert(scope.id);
             }
-            // A kind without objects reads zero too, in series without a namespace.
+            // A kind without objects reports 0 too, in series without a namespace.
             if !with_rows.contains(&scope.id) || scope.identity.writer.is_node() {
                 self.tracked(scope, "");
             }
@@ -141,7 +141,7 @@ impl<R: Row> Rows<R> {
         }
     }
 
-    /// Has `write` give the series of the rows whose watches can be trusted.
+    /// Calls `write` for each row whose watches have synced and are not stale.
     pub fn read(
         &mut self,
         pass: &mut Pass,

@@ -1,4 +1,4 @@
-//! The agent's own metrics, for whatever shows or exports them.
+//! The agent's self-metrics, for whatever shows or exports them.
 //!
 //! Components take their instruments from `opentelemetry::global::meter("kubevitals")`.
 
@@ -10,7 +10,7 @@ use opentelemetry_sdk::metrics::data::ResourceMetrics;
 use opentelemetry_sdk::metrics::reader::MetricReader;
 use opentelemetry_sdk::metrics::{InstrumentKind, ManualReader, Pipeline, Temporality};
 
-/// It is cumulative, so any number of callers can share it, and it runs no thread.
+/// Cumulative, so that any number of callers can collect from it. Manual, so that it needs no thread.
 static READER: LazyLock<ManualReader> = LazyLock::new(|| ManualReader::builder().build());
 
 /// The current values; none if self-metrics are off.
@@ -20,7 +20,7 @@ pub fn collect() -> ResourceMetrics {
     metrics
 }
 
-/// What the global meter provider is built with.
+/// A handle to the shared `READER`, for building the global meter provider.
 #[derive(Debug)]
 pub struct Reader;
 

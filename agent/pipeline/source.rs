@@ -7,7 +7,7 @@ use crate::model::time::Time;
 use crate::series::pass::{Cursor, Pass, Purpose, Survey};
 use crate::series::source::{Piece, Source};
 
-/// What in a chain has series.
+/// The part of a chain that a set of series comes from.
 #[derive(Clone, Copy)]
 pub(super) enum Origin {
     /// A metric that a receiver reports about itself.
@@ -20,11 +20,11 @@ pub(super) trait Readable {
 
     fn visit(&mut self, origin: Origin, pass: &mut Pass);
 
-    /// Takes what a pass has read through the later stages.
+    /// Runs the series that `pass` has read through the processors after `origin`.
     fn finish(&mut self, origin: Origin, pass: Pass) -> Piece;
 }
 
-/// It has no series once its chain is gone.
+/// A [`Source`] for one origin in a chain. It is empty once the chain is dropped.
 pub(super) struct ChainSource<C> {
     pub chain: Weak<RefCell<C>>,
     pub origin: Origin,

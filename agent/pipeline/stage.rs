@@ -16,7 +16,7 @@ pub const SPAN_TARGET: &str = "kubevitals::pipeline::spans";
 
 const DURATION_BOUNDS: [f64; 10] = [0.00001, 0.00005, 0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.25, 1.0];
 
-/// As in [`Context`].
+/// The `now` and `wall` of a [`Context`].
 #[derive(Clone, Copy)]
 pub(super) struct Clocks {
     pub now: Time,
@@ -59,7 +59,7 @@ impl Stage {
     /// Says whether the processor has exported.
     pub fn export_if_due(&mut self, table: &Table, clocks: Clocks, anyway: bool) -> bool {
         let now = clocks.now;
-        // A replay's clock starts with its first object.
+        // A replay's clock is zero until its first object, so nothing can be scheduled yet.
         let Some(interval) = self.processor.interval().filter(|_| now > Time::default()) else { return false };
         let due = *self.next_export.get_or_insert(now + interval);
         let clock_was_set_back = due > now + interval;
@@ -72,7 +72,7 @@ impl Stage {
         true
     }
 
-    /// Turns the gathered spans and log records into batches. A replay ticks for every event, so this is rationed.
+    /// Batches the buffered spans and log records. Rate-limited, since a replay ticks for every event.
     pub fn seal(&mut self, wall: Time, anyway: bool) {
         if anyway || wall < self.last_seal || wall.since(self.last_seal) >= Duration::from_millis(50) {
             self.last_seal = wall;
@@ -94,7 +94,7 @@ impl Stage {
             stage
                 .duration
                 .record(seconds, &[KeyValue::new("processor", stage.id.clone()), KeyValue::new("result", result)]);
-            // Processors take turns object by object, so their shares are events and not child spans.
+            // Processors interleave object by object, so each one's time is a span event and not a child span.
             tracing::info!(target: SPAN_TARGET, processor = &*stage.id, seconds, result, "processed");
         }
     }

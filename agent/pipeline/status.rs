@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::model::display::printable;
 use crate::model::time::Time;
 
-/// A problem that flaps or changes its words is logged no more often than this.
+/// A problem that flaps, or whose message changes, is logged no more often than this.
 const LOG_GAP: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +52,7 @@ pub struct Report {
 #[derive(Clone, Debug)]
 struct Logged {
     at: Instant,
-    /// The message, until its end has been logged too.
+    /// The message that was logged, until its recovery has been logged too.
     open: Option<String>,
 }
 
@@ -64,14 +64,14 @@ pub struct WatchReport {
     pub kind: String,
     /// The namespace and selectors, in words.
     pub selection: String,
-    /// The `service.instance.id` that it counts under.
+    /// The `service.instance.id` that its objects are reported under.
     pub instance: String,
     pub synced: bool,
     /// `None` while the watch is up.
     pub down_since: Option<Time>,
 }
 
-/// One component's entry on the board.
+/// A shared handle to one component's [`Report`].
 #[derive(Clone, Debug)]
 pub struct Status(Arc<Mutex<Report>>);
 
@@ -109,7 +109,7 @@ impl Status {
         report.problems.insert(topic.to_owned(), message);
     }
 
-    /// Logs like a problem, for a mishap with one item that does not last.
+    /// Logs a one-off failure, rate-limited like a problem, without leaving a problem open.
     pub fn incident(&self, topic: &str, message: impl std::fmt::Display) {
         self.problem(topic, message);
         self.report().problems.remove(topic);
@@ -125,7 +125,7 @@ impl Status {
         }
     }
 
-    /// Drops a topic whose subject is gone, without a word. Its next problem is logged at once.
+    /// Clears a topic without logging a recovery. Its next problem is logged at once.
     pub fn forget(&self, topic: &str) {
         let mut report = self.report();
         report.problems.remove(topic);
@@ -137,7 +137,7 @@ impl Status {
 pub struct Statuses(Arc<Mutex<Vec<Status>>>);
 
 impl Statuses {
-    /// The entry of a component. A processor in several chains has one.
+    /// A component's status, created on first use. A processor that runs in several chains has just one.
     pub fn status(&self, class: Class, id: &str) -> Status {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let is_same = |status: &&Status| {

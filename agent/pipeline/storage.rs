@@ -1,4 +1,4 @@
-//! How an exporter's queue meets the extension that keeps it on disk.
+//! The interface between an exporter's persistent queue and a storage extension.
 
 use std::rc::Rc;
 
@@ -27,7 +27,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// What a batch takes beside its body, in memory or on disk.
+    /// The bytes that a batch is charged in addition to its body, in memory or on disk.
     pub const BATCH_OVERHEAD: u64 = 64;
 
     pub fn of(batch: &Batch) -> Self {
@@ -60,19 +60,19 @@ pub trait Storage {
     fn queue(&self, exporter: &str) -> Rc<dyn StoredQueue>;
 }
 
-/// The disk can't be used for now. The storage has reported why.
+/// The disk can't be used for now. The storage extension has already logged why.
 #[derive(Debug, PartialEq)]
 pub struct Unavailable;
 
-/// One exporter's batches, in order per signal. Its calls must not overlap.
+/// One exporter's batches, in order per signal. Callers must not run two methods concurrently.
 #[async_trait(?Send)]
 pub trait StoredQueue {
-    /// This queue's share of the storage, in bytes. The exporter keeps to it.
+    /// This queue's share of the storage, in bytes. The exporter enforces the limit.
     fn capacity(&self) -> u64;
 
     fn usage(&self, signal: Signal) -> Usage;
 
-    /// Items that damage has destroyed since the last call.
+    /// The number of items lost to corruption since the last call.
     fn take_lost(&self, signal: Signal) -> u64;
 
     /// Stores all of the batches, or none.

@@ -30,8 +30,8 @@ impl<K: Copy + Ord> Timers<K> {
         }
     }
 
-    /// Takes the deadlines that have passed, oldest first, as far as the exporters have room for what they may bring.
-    /// Those that `may_fire` refuses stay.
+    /// Removes and returns the deadlines that have passed, oldest first, up to this tick's allowance (backpressure).
+    /// Those that `may_fire` rejects stay pending.
     pub fn take_due(&mut self, now: Time, out: &mut Output, may_fire: impl Fn(K) -> bool) -> Vec<(Time, K)> {
         let passed = self.by_time.iter().take_while(|(deadline, _)| *deadline <= now);
         let mut passed = passed.filter(|(_, key)| may_fire(*key)).copied();

@@ -17,7 +17,7 @@ pub struct ScopeId(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct WatchId(u32);
 
-/// The objects of one kind that count under one identity. One or more watches feed it.
+/// The objects of one kind that are reported under one identity. One or more watches supply them.
 #[derive(Debug)]
 pub struct Scope {
     pub id: ScopeId,

@@ -1,4 +1,4 @@
-//! Joins small batches and cuts up large ones.
+//! Merges small batches and splits large ones.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::pipeline::processor::{Context, Processor};
 use crate::pipeline::telemetry::{Signal, Telemetry};
 use crate::settings::units::GoDuration;
 
-/// Encoded. A batch goes on at this size, however few items it has.
+/// A batch is sent on at this encoded size, however few items it has.
 const MAX_HELD_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize, JsonSchema)]
@@ -109,7 +109,7 @@ impl Processor for Batch {
     }
 }
 
-/// Prometheus refuses a whole request for one bad sample, so different writers' metrics are not merged.
+/// Keeps the metrics of different service instances apart: Prometheus rejects a whole request for one bad sample.
 fn identity_of(telemetry: &Telemetry) -> String {
     let Telemetry::Metrics(request) = telemetry else { return String::new() };
     let resource = request.resource_metrics.first().and_then(|metrics| metrics.resource.as_ref());

@@ -113,17 +113,17 @@ fn scalar(value: serde_json::Value) -> anyhow::Result<any_value::Value> {
 
 struct Editor {
     changes: Vec<Change>,
-    /// For each `service.instance.id` that the agent's counts go out under, the writer that has it.
+    /// For each `service.instance.id` after editing, the original id of the first writer that was given it.
     owners: BTreeMap<String, String>,
     status: Status,
 }
 
 impl Editor {
-    /// Puts a writer's `service.instance.id` back if its counts would overwrite another's.
+    /// Restores a writer's `service.instance.id` if the edit would make its series collide with another writer's.
     fn keep_apart(&mut self, writer: &Writer, all: &mut Vec<KeyValue>) {
         let (own, new) = (writer.instance.as_str(), find(all, SERVICE_INSTANCE).unwrap_or_default().into_owned());
         let may_change = match writer.is_node() {
-            // Other nodes' counts come from other processes, so no clash could be seen from here.
+            // Never change a node's id: a collision with another node's agent could not be detected from here.
             true => new == own,
             false => self.owners.entry(new).or_insert_with(|| own.to_owned()) == own,
         };

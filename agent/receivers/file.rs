@@ -44,7 +44,7 @@ const PAST_TIME_FIELDS: [&str; 13] = [
     "startedAt",
 ];
 
-/// An event that only says how late it is.
+/// An event that only advances the replay's clock.
 const BOOKMARK: &str = "BOOKMARK";
 
 #[derive(Deserialize, JsonSchema)]
@@ -78,7 +78,7 @@ fn embedded_file(path: &Path) -> Option<&'static [u8]> {
 struct Event {
     kind: Kind,
     object: Object,
-    /// `ADDED`, `MODIFIED`, `DELETED` or [`BOOKMARK`]. The objects of a dump are added.
+    /// `ADDED`, `MODIFIED`, `DELETED` or [`BOOKMARK`]. The objects of a dump count as `ADDED`.
     action: Text,
     time: Option<Time>,
 }
@@ -130,7 +130,7 @@ impl Event {
 struct Replay<'a> {
     consumer: &'a Consumer,
     identity: &'a Identity,
-    /// By group and kind, with the time at which its first list began, while that lasts.
+    /// One watch per group and kind, with the start time of its first list until that list ends.
     watches: HashMap<(Text, Text), (Rc<Watch>, Option<Time>)>,
     clock: Time,
 }
@@ -213,7 +213,7 @@ impl Receiver for FileReceiver {
         let mut seen = HashSet::new();
         let is_change: Vec<bool> =
             events.iter().map(|event| !seen.insert(event.object.uid()) || event.action != "ADDED").collect();
-        // A dump shows one moment, however its objects are ordered.
+        // A dump is one moment, so the clock starts at its newest timestamp, however its objects are ordered.
         let dump = events.iter().zip(&is_change).take_while(|(event, is_change)| event.time.is_none() && !**is_change);
         let start = dump.filter_map(|(event, _)| event.clock()).max().or_else(|| events.iter().find_map(Event::clock));
         let mut replay = Replay {

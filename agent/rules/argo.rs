@@ -16,7 +16,7 @@ const HEALTH_KEY_PREFIX: &str = "resource.customizations.health.";
 const NESTED_KEY: &str = "resource.customizations";
 const GROUPS_WITHOUT_A_DOT: [&str; 6] = ["apps", "autoscaling", "batch", "extensions", "policy", "_"];
 
-/// The script at `path`, given its text or the reason why it has none.
+/// Compiles the script at `path`. `source` is its text, or the error from reading it.
 pub fn from_tree(path: &Path, source: Result<&str, Error>) -> Found {
     let (file, pattern) = (path.display().to_string(), pattern_of_path(path));
     let rule = source.and_then(|source| {
@@ -36,7 +36,7 @@ fn pattern_of_path(path: &Path) -> Option<KindPattern> {
         absolute.ancestors().skip(1).map(|folder| folder.file_name().unwrap_or_default().to_string_lossy());
     let (kind, group) = (folders.next()?.replace('_', "*"), folders.next().unwrap_or_default());
     let is_group = (group.contains('.') && !group.starts_with('.')) || GROUPS_WITHOUT_A_DOT.contains(&&*group);
-    // Only a group folder above it tells a lower-case kind from any other folder.
+    // A lower-case folder counts as a kind only below a group folder, or any folder would.
     let is_in_group = is_group && !group.contains(|c: char| c.is_uppercase() || c == ' ');
     let is_kind = kind.starts_with(|c: char| c.is_ascii_uppercase() || c == '*')
         || (is_in_group && kind.starts_with(|c: char| c.is_ascii_lowercase()) && !is_version(&kind));
@@ -71,7 +71,7 @@ impl Key<'_> {
         KindPattern::any_version(group, kind)
     }
 
-    /// What was probably meant, if no kind can have this key.
+    /// The key that was probably meant, if this one can't match any kind.
     fn correction(&self) -> Option<String> {
         let pattern = self.pattern();
         let is_sound = !pattern.group().contains(['/', '_']) && !is_version(pattern.group());
@@ -98,7 +98,7 @@ impl Key<'_> {
 
 /// The scripts in a ConfigMap's `data`.
 pub fn from_config_map(data: &Node, file: &str, found: &mut Found) {
-    // In Helm values, null takes a key away.
+    // In Helm values, null removes a key.
     let entries = || data.entries().iter().filter(|entry| entry.value.content != Content::Null);
     let mut patterns = Vec::new();
     for entry in entries() {
@@ -112,7 +112,7 @@ pub fn from_config_map(data: &Node, file: &str, found: &mut Found) {
         Some(Ok((document, offset))) => {
             for entry in document.entries() {
                 let key = Key { text: &entry.key, separator: '/' };
-                // The older form gives way to the keys above.
+                // A `resource.customizations.health.*` key overrides the older form.
                 if let Some(script) = entry.value.get("health.lua").filter(|_| !patterns.contains(&key.pattern())) {
                     add_script(&key, script, offset, file, found);
                 }
@@ -123,7 +123,7 @@ pub fn from_config_map(data: &Node, file: &str, found: &mut Found) {
     }
 }
 
-/// Also gives the number of lines before the document. Helm values may have it as a map, and not as text.
+/// Parses `NESTED_KEY`'s value, and returns its line offset in the file. In Helm values it may already be a map.
 fn nested_document(entry: &Entry) -> Result<(Node, usize), Error> {
     let Some(text) = entry.value.text() else { return Ok((entry.value.clone(), 0)) };
     let offset = entry.value.line.saturating_sub(1);

@@ -41,7 +41,7 @@ pub fn index() -> Vec<Builtin> {
 }
 
 impl Builtin {
-    /// With its cases.
+    /// Compiles the rule with its test cases, which [`Builtin::rule`] leaves out.
     pub fn compile(&self) -> Rule {
         let origin = format!("{}{}", embedded::PREFIX, self.file.0);
         let rules = with_rules(self.file, |rules| native::compile(&rules[self.position], &origin));

@@ -26,7 +26,7 @@ pub struct Check {
     pub periods: Periods,
 }
 
-/// When a true check counts.
+/// When a true check takes effect: its `from`, `until`, `for`, `since` and `recovery`.
 #[derive(Default)]
 pub struct Periods {
     pub from: Option<Expression>,
@@ -186,7 +186,7 @@ impl Checks {
     }
 }
 
-/// A finding in a condition's own words.
+/// A finding that takes its reason and message from a condition.
 pub fn about_condition(health: Health, condition: &Value) -> Finding {
     let [name, status, reason, message] = ["type", "status", "reason", "message"].map(|key| condition.get(key).str());
     let status = if status.is_empty() { "Unknown" } else { status };

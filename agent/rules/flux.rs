@@ -15,7 +15,7 @@ use crate::model::value::Value;
 use crate::model::verdict::Health;
 use crate::settings::yaml::{Error, Located, Node};
 
-/// Flux compares integers only, and waits on any difference.
+/// As in Flux: only an integer `observedGeneration` is compared, and any difference means in progress.
 const GENERATION_DIFFERS: &str = "type(status.?observedGeneration.orValue('')) == int \
     && status.observedGeneration != metadata.?generation.orValue(status.observedGeneration)";
 
@@ -92,14 +92,14 @@ fn use_own_words(finding: &mut Finding, object: &Object, expression: &str) {
     let conditions = object.conditions().iter();
     let candidates = conditions.clone().filter(named).chain(object.condition("Ready")).chain(conditions);
     let condition = candidates.filter(is_trouble).find(|condition| own_words(condition) != ["", ""]);
-    // An expression that reads no condition may be about something else than this one.
+    // If the expression reads no conditions, this condition may be unrelated, so prefer the status's own message.
     let reads_conditions = expression.contains("ondition");
     let (source, gives_reason) = match condition {
         Some(condition) if reads_conditions || own_words(object.status()) == ["", ""] => (condition, reads_conditions),
         _ => (object.status(), true),
     };
     let [reason, message] = own_words(source);
-    // A reason becomes a metric attribute, so free text is not taken for one.
+    // A reason becomes a metric attribute, so free text is not accepted as one.
     let is_word = !reason.is_empty() && reason.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let words = [reason, message].into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join(": ");
     if !words.is_empty() {

@@ -7,7 +7,7 @@ use crate::model::kind::KindPattern;
 pub struct Found {
     pub rules: Vec<Rule>,
     pub broken: Vec<BrokenScript>,
-    /// Rules whose kinds are written wrongly, in a way that only their own format can put right.
+    /// Warnings about rules that name their kinds wrongly, where the advice depends on the rule's format.
     pub miswritten: Vec<Warning>,
 }
 
@@ -25,9 +25,9 @@ pub struct BrokenScript {
     pub error: String,
     pub file: String,
     pub format: Format,
-    /// `None` if the fault hides which kinds are meant.
+    /// `None` if the error makes it impossible to tell which kinds the script is for.
     pub pattern: Option<KindPattern>,
-    /// Whether a version from before the fault is still in force.
+    /// Whether the last working version of the script stays in force.
     pub is_replaced: bool,
 }
 

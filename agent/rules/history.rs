@@ -12,10 +12,10 @@ use crate::model::value::Value;
 use crate::model::verdict::Verdict;
 use crate::settings::units::GoDuration;
 
-/// A verdict that is in force whenever its timing allows and that of no earlier candidate does.
+/// A possible verdict. The first candidate whose timing includes the current time is in force.
 pub(super) struct Candidate {
     pub verdict: Verdict,
-    /// What is said in its place during a grace period.
+    /// The verdict to report instead while the grace period lasts.
     pub meanwhile: Option<Verdict>,
     pub timing: Timing,
     /// The position of the rule in order of precedence, and of the check in the rule.
@@ -23,10 +23,10 @@ pub(super) struct Candidate {
     pub explanation: Option<Explanation>,
 }
 
-/// How the object came to be looked at, which decides when a state began that has no timestamp of its own.
+/// Which evaluation of an object this is. That decides how to date a state that has no timestamp of its own.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Look {
-    /// There will be no second look, so the best guess has to do.
+    /// A one-off evaluation, as on the command line, so the object's timestamps are the best guess.
     Only,
     First,
     Further,
@@ -64,7 +64,7 @@ impl Look {
     }
 }
 
-/// When an object that is not healthy became so, if it shows that. Its creation or an unrelated condition could be
+/// When an unhealthy object became so, if its newest condition is unmet or it has no status. Other timestamps could be
 /// months older, and would end every grace period at once.
 fn unwell_since(object: &Object) -> Option<Time> {
     let is_unmet = |condition: &Value| condition.get("status").truth() != Some(true);

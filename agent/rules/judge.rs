@@ -17,12 +17,12 @@ use crate::model::verdict::{Health, Verdict};
 use crate::settings::embedded;
 use crate::settings::units::GoDuration;
 
-/// All Progressing checks count as this one, so that the timeout goes on from one to the next.
+/// The check id that all Progressing findings share, so that moving between them does not restart the timeout.
 const PROGRESSING: u64 = 0;
 
 pub struct Evaluation {
     pub verdict: Verdict,
-    /// The verdict can change with time alone, in ways that only another evaluation shows.
+    /// A rule read the current time, so the object must be evaluated again even if it does not change.
     pub read_clock: bool,
     /// A rule failed to evaluate.
     pub failed: bool,
@@ -61,14 +61,14 @@ impl Judge {
         }
     }
 
-    /// Differs between judges that could disagree.
+    /// A hash of the rules, to tell whether a reload has changed them for this kind.
     pub fn digest(&self) -> u64 {
         let mut hasher = std::hash::DefaultHasher::new();
         self.rules.iter().for_each(|rule| rule.digest.hash(&mut hasher));
         hasher.finish()
     }
 
-    /// Whether one of the user's rules names this very kind.
+    /// Whether one of the user's rules names this kind, and not by a wildcard.
     pub fn has_users_rule(&self) -> bool {
         self.rules
             .iter()
@@ -82,7 +82,7 @@ impl Judge {
         Judgement { verdict, explanation: history.explanation(now).cloned() }
     }
 
-    /// Takes an object's new state into its history.
+    /// Evaluates a new state of a watched object, and updates its `history`.
     pub fn follow(&self, object: &Object, now: Time, look: Look, history: &mut History) -> Evaluation {
         self.evaluate(object, now, look, false, history)
     }

@@ -9,7 +9,7 @@ use crate::model::kind::{is_kind_name, is_version};
 use crate::settings::text;
 use crate::settings::yaml::{self, Duplicates, Error, Node};
 
-/// A file that `held_rules` at the last load is never taken for another tool's, however broken it is now.
+/// Unrelated files are skipped, but one that `held_rules` at the last load always has its errors reported.
 pub fn load(file: &SourceFile, held_rules: bool) -> anyhow::Result<Found> {
     let name = file.path.display().to_string();
     let is_script = file.path.extension().is_some_and(|extension| extension == "lua");
@@ -44,7 +44,7 @@ pub fn load(file: &SourceFile, held_rules: bool) -> anyhow::Result<Found> {
     }
 }
 
-/// Passes over documents that are not meant as rules, but a file that the user `named` must hold some.
+/// Skips documents that are not meant as rules, but a file that the user `named` must hold some.
 pub fn parse(text: &str, file: &str, named: bool) -> Result<Found, Error> {
     let (mut found, mut first_line, mut has_list) = (Found::default(), None, false);
     for document in yaml::documents(text, Duplicates::Refuse) {
@@ -56,7 +56,7 @@ pub fn parse(text: &str, file: &str, named: bool) -> Result<Found, Error> {
         has_list |= is_rule_file;
         collect(&document, is_rule_file, file, &mut found)?;
     }
-    // An empty file is a place for rules to come.
+    // An empty file is accepted, as a placeholder for rules.
     if let Some(line) = first_line.filter(|_| named && !has_list && found.rules.is_empty() && found.broken.is_empty()) {
         return Err(Error::at(
             line,
@@ -114,7 +114,7 @@ fn add_flux_entry(entry: &Node, file: &str, found: &mut Found) -> Result<(), Err
     Ok(())
 }
 
-/// Refuses what no kind can be called. A kind may be lower case.
+/// Rejects names that can't be a kind. Lower case is allowed.
 pub fn check_kinds(rule: &Node) -> Result<(), Error> {
     let Some(kinds) = rule.get("kind") else { return Ok(()) };
     let is_misspelt = |name: &&str| !name.is_empty() && !is_kind_name(name);

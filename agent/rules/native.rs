@@ -99,7 +99,7 @@ struct StateSpec {
     now: String,
 }
 
-/// An example inside a rule file.
+/// A test case from a rule's `tests`.
 #[derive(Clone)]
 pub struct Case {
     /// `file:line`, and the case's name.
@@ -135,7 +135,7 @@ impl Case {
     }
 }
 
-/// The rules of a document that has the key `rules`, still unread.
+/// The rules of a document that has the key `rules`, as YAML nodes that are not compiled yet.
 pub fn rule_nodes(document: &Node) -> Result<&[Node], Error> {
     document.read::<RuleFile>()?;
     Ok(document.get("rules").map(Node::items).unwrap_or_default())

@@ -1,10 +1,10 @@
-//! Tells rule files from the other files of a folder, without asking that they be correct.
+//! Tells rule files from the other files in a folder, even when the rules have errors.
 
 use std::path::Path;
 
 use crate::settings::yaml::Node;
 
-/// The keys with which a rule, ours or Flux's, decides.
+/// The keys that hold the logic of a kubevitals or Flux rule.
 const DECIDING_KEYS: [&str; 6] = ["checks", "conditions", "otherwise", "current", "inProgress", "failed"];
 const LIST_KEYS: [&str; 2] = ["rules", "healthCheckExprs"];
 /// What follows `{{` in a Go template, and never in a rule's message.
@@ -51,7 +51,7 @@ pub fn is_list_of_rules(node: &Node) -> bool {
     node.items().iter().any(|item| is_rule(item) || lacks_only_api_version(Marks::of(item)))
 }
 
-/// A map with rules under one of its keys. Under a key like `rules`, any two of the marks are enough.
+/// Whether a map has rules under one of its keys. Under a key like `rules`, two of a rule's keys are enough.
 pub fn has_rules_under_a_key(node: &Node) -> bool {
     node.entries().iter().any(|entry| {
         let mut candidates = entry.value.items().iter().chain([&entry.value]).map(Marks::of);

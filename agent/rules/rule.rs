@@ -21,7 +21,7 @@ use crate::model::verdict::{Health, Verdict};
 pub const MAX_REASON_BYTES: usize = 128;
 pub const MAX_MESSAGE_BYTES: usize = 1024;
 
-/// Of two user rules for the very same kinds, the later format here wins.
+/// Of two user rules for the same kinds, the one whose format is listed later wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
     ArgoScript,
@@ -83,7 +83,7 @@ impl Rule {
         }
     }
 
-    /// Whether it can leave an object to the next rule.
+    /// Whether the rule can give no verdict, and so defer to the next rule.
     pub(super) fn may_pass(&self) -> bool {
         match &self.logic {
             Logic::Checks(checks) => checks.may_pass(),
@@ -92,7 +92,7 @@ impl Rule {
         }
     }
 
-    /// Adds the rule's findings, up to the first that holds at all times.
+    /// Adds the rule's findings, up to the first whose timing [is final](Timing::is_final).
     pub(super) fn apply(&self, question: &Question, answer: &mut Answer) -> Result<(), String> {
         match &self.logic {
             Logic::Checks(checks) => checks.apply(question, answer),
@@ -129,7 +129,7 @@ pub struct Finding {
     pub reason: Text,
     pub message: Text,
     pub timing: Timing,
-    /// The position of the check in its rule. What is no check comes after all checks.
+    /// The position of the check in its rule. `usize::MAX` for a finding that comes from no check.
     pub position: usize,
     pub explanation: Option<Explanation>,
 }
@@ -141,7 +141,7 @@ impl Finding {
         Self { health, reason, message, timing, position: usize::MAX, explanation: None }
     }
 
-    /// Progressing at first, for `grace` from `since`.
+    /// Makes the finding Progressing until `grace` has passed from `since`.
     pub fn with_grace(mut self, grace: Duration, since: Option<Time>) -> Self {
         self.timing.grace = Some((grace, since.map_or(Since::StateBegan, Since::At)));
         self
@@ -150,12 +150,12 @@ impl Finding {
 
 #[derive(Clone, Copy, Default)]
 pub struct Timing {
-    /// The same in each evaluation for the same check, so that its periods go on.
+    /// Identifies the check across evaluations, so that its grace and recovery periods carry over.
     pub check: u64,
     pub from: Option<Time>,
     pub until: Option<Time>,
     pub grace: Option<(Duration, Since)>,
-    /// How long the verdict outlasts its check.
+    /// How long the verdict lasts after its check has turned false.
     pub recovery: Duration,
 }
 
@@ -164,7 +164,7 @@ impl Timing {
         self.from.is_none_or(|from| from <= time) && self.until.is_none_or(|until| time < until)
     }
 
-    /// Whether it includes all times from `now` on, so that nothing after it can decide.
+    /// Whether it includes all times from `now` on, so that no later finding can ever apply.
     pub fn is_final(&self, now: Time) -> bool {
         self.until.is_none() && self.includes(now)
     }
@@ -174,9 +174,9 @@ impl Timing {
 #[derive(Clone, Copy)]
 pub enum Since {
     At(Time),
-    /// The rule does not say, so the object's conditions or creation may tell.
+    /// The rule gives no start, so it is estimated from the object's conditions or creation time.
     StateBegan,
-    /// The rule says that the object does not tell. Only watching can.
+    /// The rule's `since` is null, so the period starts when the agent first sees the check true.
     Unknown,
 }
 

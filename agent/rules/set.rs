@@ -20,7 +20,7 @@ pub struct RuleSet {
     miswritten: Vec<Warning>,
 }
 
-/// Every fault of rules that can't be used, each with its file and line.
+/// The errors that made a load fail, each with its file and line.
 #[derive(Debug)]
 pub struct Refusal(pub Vec<String>);
 
@@ -42,7 +42,7 @@ fn precedence(pattern: &KindPattern) -> impl Ord + use<> {
 }
 
 impl RuleSet {
-    /// A broken script is left out, or stays as it is among the `previous` rules. Any other fault refuses them all.
+    /// A broken Lua script is skipped, or keeps its version from `previous`. Any other error fails the whole load.
     pub fn load(sources: &Sources, previous: &[Rule]) -> Result<Self, Refusal> {
         let (mut found, mut errors) = (Found::default(), Vec::new());
         for file in sources.files().map_err(|error| Refusal(vec![format!("{error:#}")]))? {
@@ -88,7 +88,7 @@ impl RuleSet {
         &self.broken
     }
 
-    /// The user's rules that seem to match nothing by mistake. Kinds `at_hand` are known to exist.
+    /// Warnings for user rules that seem to match no kind by mistake. `at_hand` are kinds that are known to exist.
     pub fn warnings(&self, at_hand: &[Kind]) -> Vec<Warning> {
         let catalogue = LazyCell::new(|| Catalogue::new(self.builtin.iter().map(|rule| &rule.pattern)));
         let warning = |rule: &Rule| match self.miswritten.iter().find(|warning| warning.is_about(rule)) {
@@ -123,7 +123,7 @@ impl RuleSet {
             .find(|rule| !is_covered && rule.pattern.matches_any_version(kind) && !rule.pattern.matches(kind))
     }
 
-    /// Runs a rule's cases on that rule and those below it. Gives each case's title and outcome.
+    /// Runs a rule's test cases, ignoring rules of higher precedence. Returns each case's title and outcome.
     pub fn run_cases(&self, rule: &Rule) -> Vec<(String, Result<(), String>)> {
         let run = |case: &super::native::Case| {
             let judge =

@@ -51,7 +51,7 @@ impl Sources {
     }
 }
 
-/// A kind may be called `Actions` too.
+/// Whether `path` is a `<group>/<Kind>` folder with a script, so that a kind named `Actions` is not skipped.
 fn is_folder_of_a_kind(path: &Path) -> bool {
     path.parent().is_some_and(|group| group.extension().is_some()) && path.join(SCRIPT).is_file()
 }
@@ -64,11 +64,11 @@ fn walk(folder: &Path, depth: usize, files: &mut Vec<SourceFile>) -> anyhow::Res
     for path in paths {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let is_argo_extra = ARGO_EXTRAS.contains(&name.as_str()) && !is_folder_of_a_kind(&path);
-        // A mounted ConfigMap has each file twice: under `..data`, and as a link to it.
+        // Skip hidden entries: a mounted ConfigMap has each file twice, under `..data` and as a link to it.
         if name.starts_with('.') || OTHER_TOOLS_FOLDERS.contains(&name.as_str()) || is_argo_extra {
             continue;
         }
-        // Reading a pipe would never end.
+        // Skip special files: reading a named pipe would block forever.
         if fs::metadata(&path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
             continue;
         }

@@ -1,4 +1,4 @@
-//! Whether one name is a slip of the pen for another.
+//! Whether one name is a likely misspelling of another.
 
 /// Shorter names are too often one letter away from another real one.
 const SHORTEST_WITH_A_TYPO: usize = 5;

@@ -8,7 +8,7 @@ use crate::settings::yaml::{self, Node};
 /// Once served Deployments, Ingresses and other kinds that now have another group.
 const RETIRED_GROUP: &str = "extensions";
 
-/// Kinds that are known to exist. Only of the core group are they all known.
+/// Kinds that are known to exist. The list is complete only for the core group.
 pub struct Catalogue {
     kubernetes: Vec<KindPattern>,
     with_builtin_rules: Vec<KindPattern>,
@@ -46,7 +46,7 @@ impl Catalogue {
         if real.clone().any(|real| shares_group(real) && shares_name(real)) {
             return None;
         }
-        // Some group or other has an `Endpoint`, though the only one known is `Endpoints`.
+        // With a wildcard group, `Endpoint` may be a real kind somewhere, and not a typo for `Endpoints`.
         let may_be_elsewhere =
             |real: &KindPattern| group.contains('*') && real.name().len() > name.len() && real.name().starts_with(name);
         let has_like_name = |real: &KindPattern| !name.contains('*') && resembles_kind(name, real.name());
@@ -63,7 +63,7 @@ impl Catalogue {
                 (shares_name(real) && resembles_group(group, real.group()))
                     || (name == real.name() && self.is_of_kubernetes(group) && self.kubernetes.contains(real))
             } else {
-                // The group of a custom resource has a dot, so this is none.
+                // A group without a dot can't be a CRD's, so a known kind of a similar name is probably meant.
                 has_like_name(real) || (shares_name(real) && resembles_group(group, real.group()))
             }
         };
@@ -80,7 +80,7 @@ impl Catalogue {
     }
 }
 
-/// The core group has one version, and people know it by that.
+/// Writes core kinds as `v1 Pod`, since their group has no name.
 fn describe(pattern: &KindPattern) -> String {
     if pattern.group().is_empty() { format!("v1 {}", pattern.name()) } else { pattern.to_string() }
 }

@@ -1,4 +1,4 @@
-//! The config file, up to each component's own settings.
+//! Reads the config file, leaving each component's settings as YAML for that component to read.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::settings::embedded;
 use crate::settings::yaml::{self, Entry, Located, Node};
 
 pub struct Config {
-    /// What errors call the file.
+    /// The file's name in error messages.
     pub name: String,
     pub folder: Option<PathBuf>,
     pub service: Located<ServiceConfig>,
@@ -73,7 +73,7 @@ impl Config {
         Self::parse(&name, &bytes, path.parent(), &[])
     }
 
-    /// `variables` go before those of the environment.
+    /// Reads an embedded config. `variables` take precedence over environment variables.
     pub fn builtin(name: &str, variables: &[(&str, String)]) -> anyhow::Result<Self> {
         let bytes = embedded::file(&format!("{name}.yaml")).with_context(|| {
             let known = embedded::yaml_files("").map(|(path, _)| path.trim_end_matches(".yaml"));

@@ -27,7 +27,7 @@ pub fn processors() -> Vec<Factory<Box<dyn Processor>>> {
         factory(&["phase"], crate::processors::phase::build),
         factory(&["health"], crate::processors::health::build),
         factory(&["latency"], crate::processors::latency::build),
-        // Processors that shape what passes.
+        // Processors that filter or transform what passes through.
         factory(&["span_metrics", "spanmetrics"], crate::processors::span_metrics::build),
         factory(&["filter"], crate::processors::filter::build),
         factory(&["resource"], crate::processors::resource::build),
@@ -51,7 +51,6 @@ pub fn extensions() -> Vec<Factory<Rc<dyn Extension>>> {
         // For the agent's operation.
         factory(&["file_storage"], crate::extensions::file_storage::build),
         factory(&["health_check"], crate::extensions::health_check::build),
-        //
         // For people.
         factory(&["status_page"], crate::extensions::status_page::build),
     ]

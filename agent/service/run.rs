@@ -45,7 +45,7 @@ impl StopSignals {
 }
 
 impl Service {
-    /// Runs until a signal comes, a component fails, or every receiver has finished and nothing listens.
+    /// Runs until SIGTERM or SIGINT, a component fails, or every receiver has finished and no component is a server.
     pub async fn run(self) -> anyhow::Result<()> {
         let mut signals = StopSignals::listen()?;
         tokio::select! {
@@ -82,7 +82,7 @@ impl Service {
         drain.cancel();
         let drained = tokio::select! {
             drained = all_done(&mut exporters) => drained,
-            // After a replay nobody is waiting for the exit, so the exporters' own retry limits apply.
+            // No drain timeout after a finished replay: no kubelet is waiting, so the exporters' retry limits apply.
             () = tokio::time::sleep(EXPORTERS_DRAIN), if !finished => Ok(()),
             () = signals.received() => Ok(()),
         };

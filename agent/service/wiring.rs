@@ -45,7 +45,7 @@ struct Wiring<'c> {
 }
 
 impl Service {
-    /// Opens no port, file for writing or connection.
+    /// Has no side effects: opens no port or connection, and writes no file.
     pub fn build(config: &Config) -> anyhow::Result<Self> {
         let mut wiring = Wiring {
             config,

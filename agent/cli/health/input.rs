@@ -15,7 +15,7 @@ use crate::settings::text;
 
 type Item = anyhow::Result<(Kind, Object)>;
 
-/// An error stands in the place of what could not be read, and the rest follows.
+/// A file or object that can't be read becomes an `Err` item, and the others are still read.
 pub fn read(arguments: &Arguments) -> Vec<Item> {
     let or_error = |items: anyhow::Result<Vec<Item>>| items.unwrap_or_else(|error| vec![Err(error)]);
     let live = (!arguments.live.is_empty()).then(|| {
@@ -48,7 +48,7 @@ fn read_file(path: &Path) -> anyhow::Result<Vec<Item>> {
             Err(error) => items.push(Err(error.in_file(&name))),
         }
     }
-    // What a failed `kubectl get` leaves in a pipe must not pass for "all healthy".
+    // A failed `kubectl get` pipes in nothing, which must not pass for "all healthy".
     anyhow::ensure!(!(is_blank && path == Path::new("-")), "{name} is empty");
     Ok(items)
 }

@@ -1,4 +1,4 @@
-//! The batches that are sent in order: in memory, or passing through memory on their way to disk.
+//! The OTLP exporters' sending queue: in order per signal, in memory and optionally on disk.
 //!
 //! What is on disk is older than what is in memory. While the disk is unavailable, batches stay in
 //! memory and are sent from there.
@@ -18,7 +18,7 @@ use crate::pipeline::telemetry::Signal;
 
 const MAX_BURST_BYTES: u64 = 64 << 20;
 const DEFAULT_MEMORY_BYTES: u64 = 8 << 20;
-/// Each signal keeps this fraction of the room, so that one whose backend is down can't shut out the others.
+/// 1/N of the capacity is reserved for each signal, so that one whose backend is down can't crowd out the others.
 const RESERVE_DIVISOR: u64 = 16;
 const DISK_RETRY: Duration = Duration::from_secs(5);
 
@@ -26,7 +26,7 @@ const DISK_RETRY: Duration = Duration::from_secs(5);
 struct Lane {
     memory: RefCell<VecDeque<Batch>>,
     usage: Cell<Usage>,
-    /// The oldest batches in memory are in a request, and must stay where they are.
+    /// Set while the oldest batches in memory are being sent, so that they are not moved to disk.
     lent: Cell<bool>,
     arrival: Notify,
 }
@@ -37,7 +37,7 @@ struct Disk {
     unavailable: Cell<bool>,
     work: Notify,
     pushes: Cell<u64>,
-    /// The pushes for which a write has succeeded or failed.
+    /// How many of `pushes` have been through a write to disk, successful or not.
     attempted: watch::Sender<u64>,
 }
 
@@ -90,7 +90,7 @@ impl Queue {
         }
     }
 
-    /// Whether more of a signal had better wait: half of the room is taken, or all but a few requests' worth.
+    /// Whether to apply backpressure for a signal: the queue is half full or, if it is large, has under 4 MiB left.
     pub fn is_filling(&self, signal: Signal) -> bool {
         let (own, capacity) = (self.usage(signal), self.capacity());
         let lacks_room = capacity.saturating_sub(self.bytes()) < capacity.min(DEFAULT_MEMORY_BYTES) / 2
@@ -112,7 +112,7 @@ impl Queue {
             Signal::ALL.into_iter().map(claim).fold(0, u64::saturating_add) <= capacity
         };
         let (all, in_memory) = (|signal| self.usage(signal), |signal| self.in_memory(signal));
-        // A working disk takes a burst within moments, so it gets more slack than one that has failed.
+        // A working disk absorbs a burst quickly, so more may wait in memory than when it has failed.
         let memory_bytes = |disk: &Disk| DEFAULT_MEMORY_BYTES * if disk.unavailable.get() { 1 } else { 4 };
         fits(self.capacity(), &all, |usage| usage.bytes)
             && self.disk.as_ref().is_none_or(|disk| fits(memory_bytes(disk), &in_memory, |usage| usage.bytes))
@@ -123,8 +123,8 @@ impl Queue {
             }
     }
 
-    /// Takes the parts of one export. An idle queue of the default size takes them all: the backend may be keeping
-    /// up, and has had no turn yet.
+    /// Queues the batches of one export. An empty in-memory queue with no configured limit takes them all, up to
+    /// `MAX_BURST_BYTES`, since the backend has had no chance to take any yet.
     pub fn push_all(&self, batches: Vec<Batch>) {
         let is_idle = batches.first().is_some_and(|first| self.usage(first.signal).batches == 0);
         let takes_all =
@@ -132,7 +132,7 @@ impl Queue {
         batches.into_iter().for_each(|batch| self.push(batch, takes_all));
     }
 
-    /// A full queue drops the new batch: what it has taken, it keeps.
+    /// When the queue is full, drops the new batch and never an older one. `is_admitted` skips that check.
     fn push(&self, batch: Batch, is_admitted: bool) {
         let (signal, lane) = (batch.signal, self.lane(batch.signal));
         if !is_admitted && !self.has_room(&batch) {
@@ -157,7 +157,7 @@ impl Queue {
         self.lane(signal).arrival.notified().await;
     }
 
-    /// The batches for the next request. [`Queue::remove`] follows, even if none of them is to go.
+    /// The batches for the next request. The caller must then call [`Queue::remove`], even with a count of 0.
     pub async fn oldest(&self, signal: Signal, max_bytes: usize) -> Vec<Batch> {
         let lane = self.lane(signal);
         let lend = || {
@@ -185,7 +185,7 @@ impl Queue {
     pub async fn remove(&self, signal: Signal, count: usize) {
         if self.lane(signal).lent.replace(false) {
             self.remove_from_memory(signal, count);
-            // The disk may have come back while these were lent.
+            // The disk may have recovered during the request, and can now take the rest of this signal's batches.
             self.disk.iter().for_each(|disk| disk.work.notify_one());
         } else if let Some(disk) = self.disk.as_ref().filter(|_| count > 0) {
             let _turn = disk.turn.lock().await;

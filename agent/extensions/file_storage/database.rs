@@ -15,7 +15,7 @@ use crate::pipeline::telemetry::Signal;
 /// The file's `user_version`.
 const VERSION: u32 = 1;
 const PAGE_BYTES: u64 = 4096;
-/// An emptied file gives its pages back once there are this many.
+/// An emptied file is vacuumed once it has more free pages than this.
 const SPARE_PAGES: i64 = 256;
 
 const SCHEMA: &str = "
@@ -50,7 +50,7 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => Self::Full,
-            // The statements are fixed, so one that is wrong for the file, or for a value in it, means damage.
+            // The SQL is fixed, so a schema, constraint or type error means that the file is damaged.
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
             | Some(ErrorCode::ConstraintViolation)
             | None => Self::Damaged(error.to_string()),
@@ -59,7 +59,7 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
-/// Judges a file by its first 100 bytes.
+/// Checks a file's format and version from its first 100 bytes, the SQLite header.
 pub fn check_header(header: &[u8]) -> Result<(), Error> {
     if header.is_empty() {
         return Ok(());
@@ -76,11 +76,11 @@ pub fn check_header(header: &[u8]) -> Result<(), Error> {
 #[derive(Default)]
 struct Lane {
     usage: Usage,
-    /// Rows up to this id are finished with, even if deleting them has failed.
+    /// Rows up to this id count as removed, even if deleting them has failed.
     done: i64,
     /// The rows that were last read, and whether each was intact.
     read: VecDeque<(i64, Usage, bool)>,
-    /// Damaged rows up to this id have been counted.
+    /// Damaged rows up to this id have already been added to `lost`.
     counted: i64,
     lost: u64,
 }
@@ -98,7 +98,7 @@ fn lane<'l>(lanes: &'l mut BTreeMap<String, [Lane; 3]>, exporter: &str, signal: 
     &mut lanes.entry(exporter.to_owned()).or_default()[signal as usize]
 }
 
-/// Covers the row's other values too.
+/// Covers `items` and `queued_at` as well as the body.
 fn checksum(batch: &Batch) -> i64 {
     (xxh3_64(&batch.body) ^ batch.items ^ batch.queued_at.nanos()).cast_signed()
 }
@@ -109,10 +109,10 @@ impl Database {
         let connection = Connection::open_with_flags(path, flags)?;
         // Closing a file that proves to be damaged or newer must not change it.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        // Exclusive locking needs no shared memory, which network file systems lack.
+        // In exclusive mode the write-ahead log needs no shared memory, which network file systems lack.
         connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -256")?;
         match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            // Before the write-ahead log is on, so that the version is in the file's own header.
+            // Create the schema before WAL mode is on, so that `check_header` finds the version in the main file.
             0 => connection.execute_batch(&format!(
                 "PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL;
                  BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT"
@@ -169,7 +169,7 @@ impl Database {
         Ok(())
     }
 
-    /// Passes over damaged batches, and counts their items as lost.
+    /// The oldest batches that fit in `max_bytes`. Skips damaged ones, and counts their items as lost.
     pub fn oldest(&mut self, exporter: &str, signal: Signal, max_bytes: usize) -> Result<Vec<Batch>, Error> {
         let lane = lane(&mut self.lanes, exporter, signal);
         let mut statement = self.connection.prepare_cached(
@@ -219,7 +219,7 @@ impl Database {
         if self.lanes.values().flatten().all(|lane| lane.usage.batches == 0)
             && self.connection.pragma_query_value(None, "freelist_count", |row| row.get::<_, i64>(0))? > SPARE_PAGES
         {
-            // Each row that it returns is one page given back.
+            // Run as a query and read to the end: `incremental_vacuum` frees one page per row that it returns.
             self.connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
             self.connection.pragma_query(None, "wal_checkpoint", |_| Ok(()))?;
         }

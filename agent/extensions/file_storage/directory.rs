@@ -30,9 +30,9 @@ pub struct Directory {
     config: Config,
     status: Status,
     database: Option<Database>,
-    /// Declared after the database, so that it is released after that has closed.
+    /// Declared after `database`, so that the lock is released only after the database has closed.
     lock: Option<File>,
-    /// The items that were in a file when it was set aside, by exporter.
+    /// By exporter and signal, the items lost with a damaged file, until `tally` reports them.
     lost: BTreeMap<String, [u64; 3]>,
 }
 
@@ -45,7 +45,7 @@ impl Directory {
         self.config.directory.join(FILE)
     }
 
-    /// Fails only for a mistake in the setup. With a bad disk or file the agent runs on, from memory.
+    /// Fails only if the folder is missing or locked. With a bad disk or file, exporters queue in memory.
     pub fn start(&mut self, exporters: &[Arc<str>]) -> anyhow::Result<()> {
         let (name, started) = (self.config.directory.display().to_string(), Instant::now());
         let is_missing = !self.config.create_directory && !self.config.directory.is_dir();
@@ -92,7 +92,7 @@ impl Directory {
             Some(database) => database,
             None => {
                 self.take_lock()?;
-                // SQLite may write to a file just by opening it, so the header is read without it.
+                // Check the header without SQLite, which may write to a file just by opening it.
                 let mut header = Vec::new();
                 create(&self.path())?.take(100).read_to_end(&mut header)?;
                 database::check_header(&header)?;
@@ -102,7 +102,7 @@ impl Directory {
         Ok(self.database.insert(database))
     }
 
-    /// Runs `work` on the database, and on a new one if that turns out to be damaged.
+    /// Runs `work` on the database. If that is damaged, renames the file and runs `work` on a new one.
     pub fn with<T>(&mut self, work: impl Fn(&mut Database) -> Result<T, Error>) -> Result<T, Unavailable> {
         let mut result = self.open().and_then(&work);
         if let Err(Error::Damaged(cause)) = &result {
@@ -130,7 +130,7 @@ impl Directory {
         }
         let aside = format!("{FILE}.damaged-{}", Time::now().utc().format("%Y%m%dT%H%M%S%.3fZ"));
         let folder = &self.config.directory;
-        // The log goes first: left behind, it would be applied to the new file.
+        // Move the write-ahead log first: left behind, it would be applied to the new file.
         for suffix in ["-wal", "-journal", ""] {
             match std::fs::rename(folder.join(format!("{FILE}{suffix}")), folder.join(format!("{aside}{suffix}"))) {
                 Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
@@ -143,7 +143,7 @@ impl Directory {
         Ok(())
     }
 
-    /// Each loss is told once.
+    /// An exporter's current usage, and the items lost since the last call.
     pub fn tally(&mut self, exporter: &str) -> Tally {
         let mut tally = self.database.as_mut().map(|database| database.tally(exporter)).unwrap_or_default();
         let earlier = self.lost.remove(exporter).unwrap_or_default();

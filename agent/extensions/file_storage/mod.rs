@@ -1,4 +1,4 @@
-//! The `file_storage` extension: exporters' queues in one SQLite file, worked on off the agent's thread.
+//! The `file_storage` extension: exporters' persistent queues in one SQLite file, accessed on a blocking thread.
 
 mod database;
 mod directory;
@@ -137,7 +137,7 @@ impl StoredQueue for Queue {
     }
 
     async fn remove(&self, signal: Signal, count: usize) {
-        // A row that can't be deleted now is passed over, and goes with a later one.
+        // The error can be ignored: the rows are skipped from now on, and a later removal deletes them.
         let _ = self.call(move |directory, exporter| directory.with(|file| file.remove(exporter, signal, count))).await;
     }
 }

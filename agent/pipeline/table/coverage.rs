@@ -7,10 +7,10 @@ use std::time::Duration;
 use crate::model::time::Time;
 use crate::pipeline::watch::{Scope, ScopeId, Watch, WatchId};
 
-/// A resumed watch needs a moment to deliver what was missed.
+/// The time that a resumed watch gets to deliver missed events, before it counts as current.
 const CATCH_UP: Duration = Duration::from_secs(2);
 
-/// Where a watch stands with its lists.
+/// Whether a watch is in its first list, in a relist, or past its list.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::pipeline) enum Listing {
     /// Until its first list ends.
@@ -68,7 +68,7 @@ impl Coverage {
             .is_some_and(|state| state.listing == Listing::Done && state.down_since.is_none() && now >= state.caught_up)
     }
 
-    /// The namespaces that the scope's watches name one by one.
+    /// The namespaces that have a namespaced watch in this scope.
     pub fn named_namespaces(&self, id: ScopeId) -> impl Iterator<Item = &str> {
         self.0
             .get(&id)

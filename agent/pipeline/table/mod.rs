@@ -42,11 +42,11 @@ struct Record {
     suffix_len: u8,
 }
 
-/// The slots that one watch holds.
+/// The slots of the objects that one watch selects.
 #[derive(Default)]
 struct Holdings {
     all: RoaringBitmap,
-    /// Those that its current list has not brought yet.
+    /// The slots that the list in progress has not returned yet.
     unlisted: RoaringBitmap,
 }
 
@@ -58,11 +58,12 @@ pub struct Table {
     index: HashTable<Slot>,
     families: Pool<Family>,
     holdings: HashMap<WatchId, Holdings>,
-    /// Further watches that select an object. Selectors rarely overlap.
+    /// The watches other than `Record::holder` that select an object. Kept apart, since selectors rarely overlap.
     other_holders: HashMap<Slot, Vec<WatchId>>,
     /// UIDs that are not UUIDs.
     uid_texts: HashMap<Slot, Text>,
-    /// The paths of kcp's logical clusters by id, for objects that tell only the id, and the id that each slot names.
+    /// kcp's logical cluster paths by id, since most objects carry only the id. `named_clusters` has the slot that
+    /// supplied each path, so that the path is removed with that object.
     cluster_paths: HashMap<Text, Text>,
     named_clusters: HashMap<Slot, Text>,
     hasher: DefaultHashBuilder,
@@ -160,7 +161,7 @@ impl Table {
         slot
     }
 
-    /// Takes one watch's hold off an object. True if no other watch holds it.
+    /// Records that `watch` no longer selects an object. True if no other watch does.
     pub(super) fn let_go(&mut self, slot: Slot, watch: WatchId) -> bool {
         self.release(slot, watch);
         let Some(record) = &mut self.records[slot.index()] else { return false };
@@ -204,7 +205,8 @@ impl Table {
         self.holdings.entry(watch).and_modify(|holdings| holdings.unlisted = holdings.all.clone());
     }
 
-    /// Takes what `watch` holds and has not applied since [`Table::unmark`].
+    /// Takes the slots that `watch` has not applied again since [`Table::unmark`]: the objects that a relist found
+    /// gone.
     pub(super) fn take_unmarked(&mut self, watch: WatchId) -> impl Iterator<Item = Slot> + use<> {
         let unlisted = self.holdings.get_mut(&watch).map(|holdings| std::mem::take(&mut holdings.unlisted));
         unlisted.into_iter().flatten().map(Slot)
@@ -230,7 +232,8 @@ impl<'t> Entry<'t> {
         self.table.coverage.scope(self.family.scope).expect("a scope closes after its last object is removed")
     }
 
-    /// Whether no news of the object means that nothing has happened to it. Deadlines wait for that.
+    /// Whether the object's watch is up and has caught up. Deadlines fire only then, or a change could have been
+    /// missed.
     pub fn is_current(&self, now: Time) -> bool {
         self.table.coverage.is_current(self.family.scope, self.record.holder, now)
     }

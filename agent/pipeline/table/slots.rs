@@ -1,6 +1,6 @@
 //! Small per-object state, stored densely.
 
-/// An object's place in its chain's table. It is given to another object after the removal.
+/// An object's index in its chain's table. It is reused after the object is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Slot(pub(super) u32);
 

@@ -73,7 +73,7 @@ struct HealthProcessor {
     /// Only for objects whose verdict depends on time or on earlier states.
     histories: BTreeMap<Slot, History>,
     next_changes: Timers<Slot>,
-    /// Objects whose evaluation read the clock: the only ones whose fields are kept.
+    /// Objects whose rule read the clock, evaluated again at each export. No other object's fields are kept.
     timed: BTreeMap<Slot, (Object, Rc<Judge>)>,
 }
 
@@ -96,7 +96,7 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>
 }
 
 impl HealthProcessor {
-    /// An Event is a report about another object, and has a health only if a rule of the user's gives it one.
+    /// `None` for Events, which describe other objects, unless a user's rule names that kind.
     fn judge(&self, kind: &Kind) -> Option<Judge> {
         let timeout = self.config.progressing_timeout.map(|timeout| timeout.0);
         let judge = self.rules.judge(kind).or_progressing_timeout(timeout);
@@ -138,7 +138,7 @@ impl HealthProcessor {
         if history.prune(cx.now) {
             self.histories.insert(entry.slot, history);
         }
-        // Without their messages, the verdicts of healthy objects are few, and shared.
+        // Saves memory: without their messages, most Healthy verdicts are equal and share one pool entry.
         if verdict.health == Health::Healthy && !self.keeps_all_messages {
             verdict.message = Text::default();
         }

@@ -1,4 +1,4 @@
-//! Loads the rules, again when their files change, and says what is wrong with them.
+//! Loads the rules, reloads them when their files change, and reports their problems.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub struct Reloader {
     loaded: u64,
     seen: u64,
     polled: Time,
-    /// The user's rules in force, for a script that an edit breaks.
+    /// The user's rules in force, to fall back on when an edit breaks a script.
     in_force: Vec<Rule>,
     /// The topic and the message of each broken script.
     script_problems: Vec<(String, String)>,
@@ -27,7 +27,7 @@ pub struct Reloader {
 }
 
 impl Reloader {
-    /// Puts problems and warnings on the board for `validate`. They are logged once the agent runs.
+    /// Records problems and warnings in `status`, where `validate` reads them. They are logged once the agent runs.
     pub fn load(sources: Sources, status: Status) -> anyhow::Result<(Self, RuleSet)> {
         let fingerprint = sources.fingerprint();
         let rules = RuleSet::load(&sources, &[])?;
@@ -75,7 +75,7 @@ impl Reloader {
         }
     }
 
-    /// Warns of rules that narrowly miss a kind that the agent watches.
+    /// Notes that `kind` is watched, and warns of rules that seem to misspell it.
     pub fn watching(&mut self, kind: &Kind, rules: &RuleSet) {
         let kind = Kind::new(&kind.api_version(), &kind.name);
         if !self.watched.contains(&kind) {

@@ -19,7 +19,7 @@ const OBJECTS: MetricInfo = MetricInfo::gauge("kubevitals.health.objects", "{obj
 const UNHEALTHY: MetricInfo =
     MetricInfo::gauge("kubevitals.health.unhealthy", "", "1 for an object that is not Healthy or Suspended");
 
-/// By [`Health`]. `None` until an object has had that verdict here.
+/// Object counts, indexed by [`Health`]. `None` until an object in this row has had that health.
 #[derive(Default)]
 struct Counts([Option<u32>; 5]);
 
@@ -29,7 +29,7 @@ impl Row for Counts {
     }
 }
 
-/// The order in which objects get a series of their own.
+/// The order in which objects get a `kubevitals.health.unhealthy` series, up to the limit.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
     Degraded,
@@ -58,7 +58,7 @@ impl Verdicts {
         self.verdicts.get(slot).map(|id| self.pool.get(*id))
     }
 
-    /// `since` says when the object came to this health, if that is a change.
+    /// Records an object's verdict. If its health has changed, `since` says when.
     pub fn set(&mut self, entry: &Entry, verdict: Verdict, since: impl FnOnce() -> Time, cx: &mut Context) {
         let old = self.verdict(entry.slot);
         if old == Some(&verdict) {
@@ -67,7 +67,7 @@ impl Verdicts {
         let old = old.map(|old| old.health);
         if old != Some(verdict.health) {
             self.recount(entry, old, Some((verdict.health, since)));
-            // Every new object starts out somewhere, which is news only if it is bad.
+            // An object's first verdict is logged only if it is Degraded.
             if old.is_some() || verdict.health == Health::Degraded {
                 log_change(entry, old, &verdict, cx);
             }

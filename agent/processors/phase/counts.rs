@@ -19,10 +19,10 @@ static TRANSITIONS: MetricInfo =
     MetricInfo::counter("kubevitals.phase.transitions", "{transition}", "Changes of phase");
 pub static METRICS: [&MetricInfo; 4] = [&OBJECTS, &STUCK, &OLDEST_AGE, &TRANSITIONS];
 
-/// All that is kept per object.
+/// The phase state that is kept for every object.
 #[derive(Clone, Copy, PartialEq)]
 pub struct State {
-    /// In whole seconds.
+    /// When the object entered the phase, as Unix time in seconds.
     pub since: u32,
     pub phase: PhaseId,
     pub has_phase: bool,
@@ -34,7 +34,7 @@ struct Cell {
     objects: u32,
     /// `None` until an object has been stuck here.
     stuck: Option<u32>,
-    /// How many objects entered at each second.
+    /// How many of the objects entered the phase at each Unix second, to find the oldest.
     entered: BTreeMap<u32, u32>,
 }
 

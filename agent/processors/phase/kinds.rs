@@ -20,9 +20,9 @@ use crate::settings::yaml::{Error, Located};
 const UNSETTLED: [&str; 8] =
     ["Pending", "Unknown", "Lost", "Scheduling", "Initializing", "Unavailable", "Terminating", "Deleting"];
 const TERMINATING: [&str; 2] = ["Terminating", "Deleting"];
-/// A kind that has one of these runs to completion, so that Failed is an end and not a hang.
+/// A kind that has one of these phases runs to completion, so its Failed is final and not stuck.
 const COMPLETED: [&str; 3] = ["Succeeded", "Completed", "Complete"];
-/// A field that holds free text must not make a series of every value. Further values count as `Other`.
+/// Bounds cardinality, in case the field holds free text. Further values count as `Other`.
 const MAX_PHASES: usize = 64;
 const MAX_PHASE_BYTES: usize = 64;
 
@@ -95,7 +95,7 @@ pub const UNKNOWN: PhaseId = PhaseId(0);
 
 pub struct Phases {
     field: FieldPath,
-    /// Each name, and whether it reads zero while it is empty.
+    /// Each phase's name, and whether it reports 0 while no object is in it.
     names: Vec<(Text, bool)>,
     initial: Vec<String>,
     settled: Option<Vec<String>>,
@@ -109,14 +109,14 @@ fn is_among(name: &str, names: &[impl AsRef<str>]) -> bool {
 }
 
 impl Phases {
-    /// Each key comes from the first of `settings` that matches and sets it.
+    /// Each setting comes from the first entry of `settings` that matches the kind and sets it.
     pub fn new(kind: &Kind, settings: &[KindSettings], stuck_after: Duration) -> Self {
         let mut matching: Vec<_> = settings.iter().filter(|settings| settings.pattern.matches(kind)).collect();
         let waits_for = matching.iter().find_map(|settings| settings.waits_for.clone());
         let settled_when = matching.iter().find_map(|settings| settings.settled_when.clone());
         let stuck_after =
             matching.iter().find_map(|settings| settings.config.stuck_after).map_or(stuck_after, |after| after.0);
-        // What later entries say about phases is about another field.
+        // An entry that sets `field` hides the later ones, whose phases are those of another field.
         if let Some(position) = matching.iter().position(|settings| settings.config.field.is_some()) {
             matching.truncate(position + 1);
         }
@@ -172,7 +172,7 @@ impl Phases {
         PhaseId(position as u8)
     }
 
-    /// False for kinds such as Deployment, until an object shows otherwise.
+    /// Whether the kind has phases. False for kinds such as Deployment, until an object with a phase is seen.
     pub fn exist(&self) -> bool {
         self.known().next().is_some()
     }
@@ -189,7 +189,7 @@ impl Phases {
         self.names[usize::from(phase.0)].1
     }
 
-    /// An object of a kind without phases is named only when it hangs in deletion.
+    /// For a kind without phases this is `Terminating`, since its objects can only be stuck in deletion.
     pub fn name(&self, phase: PhaseId) -> &str {
         if self.exist() { &self.names[usize::from(phase.0)].0 } else { "Terminating" }
     }

@@ -111,7 +111,7 @@ impl PhaseProcessor {
         }
     }
 
-    /// A kind has turned out to have phases, so its objects that have none yet are waiting for one.
+    /// Starts the stuck timers of objects without a phase, once their kind has turned out to have phases.
     fn await_first_phases(&mut self, scope: ScopeId, cx: &Context) {
         let Some(phases) = self.kinds.get(&scope) else { return };
         for entry in cx.table.entries().filter(|entry| entry.scope().id == scope) {
@@ -176,7 +176,7 @@ impl Processor for PhaseProcessor {
         let (phase, stayed) = (found.unwrap_or(UNKNOWN), old.filter(|old| old.phase == found.unwrap_or(UNKNOWN)));
         let entered = match (stayed, old) {
             (Some(old), _) => Time::from_seconds(old.since),
-            // A change that a relist finds happened during the outage, but not before the phase it ended began.
+            // A relist missed the change itself. Use the object's timestamp, if it is later than the old phase's start.
             (_, Some(old)) if update.arrival != Arrival::Live => {
                 phases.entered(found, object).filter(|time| time.seconds() > old.since).unwrap_or(cx.now).min(cx.now)
             }
@@ -184,7 +184,7 @@ impl Processor for PhaseProcessor {
             (_, None) => phases.entered(found, object).unwrap_or(cx.now).min(cx.now),
         };
         let unsettled_since = (phases.is_unsettled(phase) && !phases.excuses(object, cx.now)).then(|| {
-            // An object that had an excuse until now starts its wait now.
+            // An object that `settled_when` has exempted until now starts its wait now.
             let so_far = self.waiting.get(&entry.slot).and_then(|waiting| waiting.unsettled_since);
             if stayed.is_some() { so_far.unwrap_or(cx.now) } else { entered }
         });
@@ -239,7 +239,7 @@ impl Processor for PhaseProcessor {
     fn tick(&mut self, cx: &mut Context) {
         for (deadline, slot) in self.stuck_at.take_due(cx.now, cx.out, |slot| cx.table.entry(slot).is_current(cx.now)) {
             let entry = cx.table.entry(slot);
-            // Phases that were seen since may show that Failed is an end for this kind.
+            // Check again: phases seen since the timer was set may show that Failed is final for this kind.
             let still_waits = |state: &&State| {
                 self.waiting.get(&slot).is_some_and(|waiting| waiting.is_deleted)
                     || self.kinds.get(&entry.scope().id).is_some_and(|phases| phases.is_unsettled(state.phase))

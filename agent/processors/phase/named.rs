@@ -96,13 +96,13 @@ impl Attribute {
         (!found.is_empty()).then(|| clip(&found, MAX_TEXT_BYTES).into())
     }
 
-    /// The value in a series, given what the object itself had. A value that is learned can come after the object.
+    /// The object's `own` value, or else the learned or default one. Resolved at export, as it may be learned later.
     fn value<'a>(&'a self, own: &'a Text) -> &'a Text {
         if own.is_empty() { self.learned.as_ref().unwrap_or(&self.default) } else { own }
     }
 }
 
-/// The objects of a scope that have the same attribute values, which are `None` past the cap.
+/// The objects of a scope that have the same attribute values. `None` is the overflow group, past `max_series`.
 type Group = (ScopeId, Option<Vec<Text>>);
 
 #[derive(Default)]
@@ -118,7 +118,7 @@ pub struct NamedMetric {
     by_phase: bool,
     cap: Cap,
     groups: Pool<Group>,
-    /// Holds one use of each group, until it has been empty for a while.
+    /// Each tally holds one reference to its entry in `groups`, until it has been empty for [`LINGER`].
     tallies: HashMap<PoolId, Tally>,
     members: PerSlot<(PoolId, PhaseId)>,
 }
@@ -200,7 +200,7 @@ impl NamedMetric {
         let mut group = (scope.id, Some(self.attributes.iter().map(value).collect()));
         let series_per_group = if self.by_phase { phases.known().count().max(1) } else { 1 };
         let admitted = self.groups.len() - usize::from(self.groups.find(&(scope.id, None)).is_some());
-        // Each group has a series per phase, and a kind's phases become known one by one.
+        // Recount each time: a group has a series per phase, and new phases may have been seen.
         self.cap.recount(admitted * series_per_group);
         if admitted > 0 && self.groups.find(&group).is_none() && !self.cap.admit(series_per_group) {
             group.1 = None;
@@ -239,7 +239,7 @@ impl NamedMetric {
         if self.attributes.iter().any(is_awaited) {
             return;
         }
-        // Kinds that share a metric share its series, so all of them must be visible.
+        // Kinds that share a metric add up in the same series, so report only while all their watches can be trusted.
         let scopes: Vec<_> = coverage.scopes().filter(|scope| self.counts(&scope.kind)).collect();
         let is_visible = |identity| {
             scopes.iter().all(|scope| !scope.identity.is(identity) || coverage.is_visible(scope.id, "", cx.now))

@@ -1,4 +1,4 @@
-//! This receiver's part in an election, as its status and `kubevitals.watch.up` show it.
+//! Runs the leader election, and reflects it in the receiver's status and in `kubevitals.watch.up`.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -16,7 +16,7 @@ pub struct Candidate<'a> {
     identity: &'a Identity,
     /// The receiver is not ready before it leads, or knows that another instance does.
     readiness: Cell<Option<Hold>>,
-    /// Reports the Lease as down. Nobody may be leading, and then this is the only sign of it.
+    /// Reports the Lease as a watch that is down: the only sign that there may be no leader.
     unreachable: RefCell<Option<Tracked>>,
 }
 
@@ -31,7 +31,7 @@ impl<'a> Candidate<'a> {
         self.election.acquire(Box::new(watch), |event| self.report(event)).await
     }
 
-    /// For when the leader's own watches hold readiness back.
+    /// Stops the election from delaying readiness. A new leader calls it once its own watches delay readiness.
     pub fn release_readiness(&self) {
         self.readiness.take();
     }

@@ -1,4 +1,4 @@
-//! Carries one watch into the pipelines.
+//! Forwards one watch's changes to the pipelines.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -14,7 +14,7 @@ use crate::pipeline::consumer::Consumer;
 use crate::pipeline::telemetry::Signal;
 use crate::pipeline::watch::Watch;
 
-/// Its objects leave the pipelines when it is dropped.
+/// Dropping it removes the watch's objects from the pipelines.
 pub struct Forwarder {
     consumer: Consumer,
     watch: Rc<Watch>,
@@ -29,12 +29,12 @@ impl Forwarder {
         Self { consumer, watch, tracked, overlap, not_found: Cell::new(false) }
     }
 
-    /// Whether an object of `namespace`, or with `None` of any, can come this way.
+    /// Whether this watch can see objects in `namespace`. `None` stands for all namespaces.
     pub fn covers(&self, namespace: Option<&str>) -> bool {
         self.watch.namespace.as_deref().zip(namespace).is_none_or(|(own, other)| own == other)
     }
 
-    /// Whether the API server has last said that there is no such resource.
+    /// Whether the last request failed with 404.
     pub fn is_not_found(&self) -> bool {
         self.not_found.get()
     }
@@ -77,7 +77,7 @@ impl Monitor for Forwarder {
     }
 
     fn failed(&self, verb: &str, error: &ApiError) {
-        // A resource that is gone is reported once discovery agrees. Those of the core group never go.
+        // A removed resource is reported once discovery confirms it. Core resources are never removed, so report now.
         self.not_found.set(error.code() == Some(404));
         if !self.is_not_found() || self.watch.scope.kind.group.is_empty() {
             self.tracked.failed(verb, error);

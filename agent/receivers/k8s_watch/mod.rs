@@ -39,7 +39,7 @@ use crate::settings::yaml::{Error, Located};
 
 struct K8sWatch {
     shared: Rc<Shared>,
-    /// The node's, or else the host's. Its tenure ends while the leader stands in for this node.
+    /// The node's identity, or else the host's. Its tenure is suspended while the leader stands in for this node.
     own_identity: Identity,
     node: Option<String>,
     election: Option<Election>,
@@ -85,7 +85,7 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Receiver>> 
     }))
 }
 
-/// An empty value, as an unset variable leaves it, is none.
+/// An empty string, as from an unset environment variable, counts as not set.
 fn connection(kubeconfig: Option<&std::path::Path>, context: Option<&str>, setup: &Setup) -> Connection {
     let kubeconfig = kubeconfig.filter(|path| !path.as_os_str().is_empty()).map(|path| setup.input_path(path));
     Connection {
@@ -169,7 +169,7 @@ fn build_election(
 }
 
 impl K8sWatch {
-    /// Never returns.
+    /// Stands by, runs the leader's watches while it holds the Lease, and stands by again. Never returns.
     async fn lead_in_turn(&self, election: &Election, consumer: &Consumer) {
         let candidate = Candidate::new(election, &self.shared.tracker, &self.own_identity);
         loop {

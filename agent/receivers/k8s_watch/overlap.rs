@@ -1,5 +1,5 @@
-//! Keeps order among watches that select the same objects. Each lags on its own, and one that has lost an object
-//! will never correct what it said late.
+//! Drops out-of-date events when several watches select the same object. Each watch lags on its own, and one whose
+//! selector no longer matches the object would never correct the stale state that it delivered.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
@@ -11,27 +11,27 @@ use crate::model::object::Object;
 use crate::model::uid::Uid;
 use crate::pipeline::watch::WatchId;
 
-/// No watch lags for longer: the API server keeps five minutes of history, and after that it has to list again.
+/// Longer than a watch can lag: the API server keeps five minutes of history, after which the watch must relist.
 const TOMBSTONE_LIFETIME: Duration = Duration::from_secs(600);
 
 struct Newest {
     version: u64,
     from: WatchId,
-    /// Cleared when that watch's list begins, and set again when the list brings the object.
+    /// Cleared when the `from` watch begins a list, and set again when that list contains the object.
     listed: bool,
 }
 
-/// The newest version that any of a resource's watches has brought of each object.
+/// The newest resourceVersion of each object, across all watches of one resource.
 #[derive(Default)]
 pub struct Overlap {
     newest: HashMap<Uid, Newest>,
-    /// For each object that a watch has lost, the first version that may still be true.
+    /// For each object that was deleted or left a watch, the lowest resourceVersion that is still accepted.
     tombstones: HashMap<Uid, u64>,
-    /// The tombstones, oldest first.
+    /// The tombstones in order of creation, for expiry.
     burials: VecDeque<(Instant, Uid, u64)>,
 }
 
-/// Empty while no two watches can select the same object, since it costs memory for each.
+/// `None` unless two watches can select the same object, since it costs memory per object.
 pub type SharedOverlap = Rc<RefCell<Option<Overlap>>>;
 
 fn version(object: &Object) -> Option<u64> {
@@ -39,7 +39,7 @@ fn version(object: &Object) -> Option<u64> {
 }
 
 impl Overlap {
-    /// What to pass on in place of `change`. A watch that is behind brings the newer state later, if it selects that.
+    /// The change to forward, or `None` if it is stale. A lagging watch's deletion becomes `LeftScope`.
     pub fn reconcile<'o>(&mut self, watch: WatchId, change: Change<'o>) -> Option<Change<'o>> {
         let elsewhere = |object: &Object| {
             self.newest.get(&object.uid()).filter(|newest| newest.from != watch).map(|newest| newest.version)

@@ -19,7 +19,7 @@ fn permission(
     Permission::Resource { namespace, group: group.to_owned(), resource: resource.to_owned(), name, verbs }
 }
 
-/// `catalog` is the cluster's, if it was asked.
+/// `catalog` holds the cluster's resources, if discovery was run (`--discover`).
 pub fn for_selections(selections: &[Selection], catalog: Option<&[Resource]>) -> anyhow::Result<Vec<Permission>> {
     let mut all = Vec::new();
     for selection in selections {
@@ -47,7 +47,7 @@ pub fn for_selections(selections: &[Selection], catalog: Option<&[Resource]>) ->
             }
         }
     }
-    // Its UID is `k8s.cluster.uid`.
+    // The UID of `kube-system` becomes `k8s.cluster.uid`.
     all.push(permission(None, "", "namespaces", Some("kube-system"), &["get"]));
     Ok(all)
 }
@@ -83,7 +83,7 @@ fn resolve(selection: &Selection) -> anyhow::Result<Vec<Resource>> {
 
 pub fn for_election(lease: &election::Settings) -> [Permission; 2] {
     let allow = |name, verbs| permission(Some(&lease.namespace), "coordination.k8s.io", "leases", name, verbs);
-    // A request to create has no name yet, so it can't be limited to one.
+    // RBAC can't limit `create` by `resourceNames`.
     [allow(None, &["create"]), allow(Some(lease.name.as_str()), &["get", "list", "watch", "update"])]
 }
 

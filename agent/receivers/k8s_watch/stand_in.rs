@@ -48,8 +48,8 @@ fn agent_pods(config: &StandInConfig) -> Target {
     Target { resource: Resource::pods(), namespace, label_selector, ..Target::default() }
 }
 
-/// The other side of standing in. When a kubelet dies, its agent's pod turns unready and yet runs on, so the agent
-/// must leave its node's series to the leader. Never returns.
+/// Stops exporting this node's series while the agent's own pod is not Ready, since the leader then stands in. That
+/// happens when a kubelet dies and its containers keep running. Never returns.
 pub async fn give_way(shared: &Shared, config: &StandInConfig, node: &Identity) {
     let tenure = &node.tenure;
     let (changed, status) = (Rc::new(Notify::new()), &shared.tracker.status);
@@ -65,7 +65,7 @@ pub async fn give_way(shared: &Shared, config: &StandInConfig, node: &Identity) 
         loop {
             let is_ready = agents.items().is_some_and(|agents| agents.values().any(Option::is_some));
             has_been_ready |= is_ready;
-            // The leader takes its own node for covered.
+            // The leader never stands in for its own node, so it keeps exporting even when it is not Ready.
             if has_been_ready && !is_ready && status.report().leader != Some(true) {
                 tenure.set_end(Instant::now());
                 status.problem("unready", "this agent's pod is no longer Ready, so the leader reports its node");
@@ -116,7 +116,7 @@ impl StandIn<'_> {
                     changed.notified(),
                 )
                 .await;
-                // A rollout of the agents changes many pods in a row.
+                // Debounce: a rollout of the agents changes many pods in a row.
                 tokio::time::sleep(Duration::from_millis(50)).await;
             }
         };
@@ -130,13 +130,14 @@ impl StandIn<'_> {
     fn reconcile(&self, state: &mut Nodes, bare: &BTreeSet<&Text>, covered: &BTreeSet<&str>) {
         state.due.retain(|node, _| bare.contains(node));
         state.watched.retain(|node, (identity, _)| {
-            // Its agent carries the series on. A node that is gone keeps its identity, so that they end.
+            // A returning agent continues the series, so revoking skips the staleness markers. A deleted node gets
+            // them.
             if covered.contains(node.as_str()) {
                 identity.tenure.revoke();
             }
             bare.contains(node)
         });
-        // A new leader does not wait: its predecessor may have been standing in already.
+        // A new leader skips the delay: its predecessor may have been standing in already.
         let now = Instant::now();
         let due = if std::mem::replace(&mut state.has_looked, true) { now + self.config.delay.0 } else { now };
         let mut uncovered = 0;

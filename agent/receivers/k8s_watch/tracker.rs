@@ -27,16 +27,16 @@ use crate::settings::units::Interval;
 const WATCH_UP: MetricInfo = MetricInfo::gauge("kubevitals.watch.up", "", "Whether every watch of a resource is up");
 const UNCOVERED: MetricInfo =
     MetricInfo::gauge("kubevitals.nodes.uncovered", "{node}", "Nodes whose pods no instance watches");
-/// One topic for failures that every request shares, so that they are logged once.
+/// The status topic for failures that hit every request, so that they are logged once and not per watch.
 const CONNECTION: &str = "connection";
 const DEBOUNCE: Duration = Duration::from_millis(100);
 
 pub struct Tracker {
     pub status: Status,
-    /// Who reports each watch, and whether it is pushed even while it is up.
+    /// By watch id: the identity that reports it, and whether `kubevitals.watch.up` includes it while it is up.
     owners: RefCell<BTreeMap<u32, (Identity, bool)>>,
     uncovered: RefCell<Option<(Identity, u64)>>,
-    /// Each clone is something that readiness waits for.
+    /// Each [`Hold`] has a clone, so the reference count tells whether readiness still waits for anything.
     starting: Rc<()>,
     changed: Notify,
     skipped: Counter<u64>,
@@ -59,12 +59,12 @@ impl Tracker {
         })
     }
 
-    /// The receiver is not ready before this is dropped.
+    /// The receiver is not ready until the returned guard is dropped.
     pub fn hold_readiness(self: &Rc<Self>) -> Hold {
         Hold { tracker: self.clone(), _starting: self.starting.clone() }
     }
 
-    /// A watch of the config's. It starts out down.
+    /// Registers a watch of a configured resource. It counts as down until its first list ends.
     pub fn track(self: &Rc<Self>, target: &Target, identity: &Identity) -> Tracked {
         let (id, resource) = (unique_id(), &target.resource);
         let report = WatchReport {
@@ -77,13 +77,13 @@ impl Tracker {
             down_since: Some(Time::now()),
         };
         self.status.report().watches.insert(id, report);
-        // Or `increase()` would miss the first one.
+        // Start the counter at 0, or `increase()` would miss the first skipped object.
         self.skipped.add(0, &[KeyValue::new("resource", resource.plural.clone())]);
         self.owners.borrow_mut().insert(id, (identity.clone(), true));
         Tracked { tracker: self.clone(), id, title: target.to_string(), hold: Cell::new(None) }
     }
 
-    /// A watch that the receiver needs for itself. It is pushed only while it is down.
+    /// Registers an internal watch, as on the Lease. `kubevitals.watch.up` includes it only while it is down.
     pub fn track_own(self: &Rc<Self>, target: &Target, identity: &Identity) -> Tracked {
         let tracked = self.track(target, identity);
         self.owners.borrow_mut().insert(tracked.id, (identity.clone(), false));
@@ -114,14 +114,14 @@ impl Tracker {
         self.status.recovered(CONNECTION, "the API server answers again");
     }
 
-    /// Pushes at the processors' interval, and soon after a change. Never returns.
+    /// Updates readiness and the receiver's gauges at the processors' interval, and soon after a change. Never returns.
     pub async fn report(&self, consumer: &Consumer) {
         let interval = consumer.interval().unwrap_or(Interval::default().0);
         loop {
             if tokio::time::timeout(interval, self.changed.notified()).await.is_ok() {
                 tokio::time::sleep(DEBOUNCE).await;
             }
-            // Readiness lasts: an agent that has gone blind must stay reachable, and is told by its metrics.
+            // Once ready, always ready: an agent whose watches are down must stay reachable for its metrics to say so.
             self.status.report().ready |= Rc::strong_count(&self.starting) == 1;
             consumer.report(&WATCH_UP, |gauges| self.write_watches(gauges));
             consumer.report(&UNCOVERED, |gauges| {
@@ -155,7 +155,7 @@ impl Drop for Hold {
     }
 }
 
-/// One watch's entry, which goes when this is dropped.
+/// One watch's entry in the [`Tracker`], removed on drop.
 pub struct Tracked {
     tracker: Rc<Tracker>,
     id: u32,

@@ -46,7 +46,7 @@ pub enum Share {
 struct Running {
     resource: Resource,
     scope: Rc<Scope>,
-    /// The entries of the config that it serves.
+    /// The config entries that select this resource, as indexes into `Shared::selections`.
     selections: Vec<usize>,
     forwarders: Vec<(Rc<Forwarder>, AbortOnDropHandle<()>)>,
     overlap: SharedOverlap,
@@ -59,7 +59,7 @@ pub struct WatchSet {
     share: Share,
     discovery: Discovery,
     running: Vec<Running>,
-    /// Entries that have no watch, each with its `kubevitals.watch.up` of 0 unless it may be absent.
+    /// Config entries that have no watch, by index. Each reports a `kubevitals.watch.up` of 0 unless it is optional.
     missing: BTreeMap<usize, Option<Tracked>>,
     first_round: Option<Hold>,
     wants_cluster_uid: bool,
@@ -165,7 +165,7 @@ impl WatchSet {
                 }
             }
         }
-        // Either sign alone also shows for a moment while an API server starts.
+        // Stop only if discovery lacks the resource and a watch gets 404: a starting API server briefly shows either.
         self.running.retain(|running| {
             wanted.iter().any(|(_, resource)| *resource == running.resource)
                 || running.forwarders.iter().all(|(forwarder, _)| !forwarder.is_not_found())
@@ -178,7 +178,7 @@ impl WatchSet {
         Ok(())
     }
 
-    /// A server without discovery can still serve the resources that are named in full.
+    /// The discovered resources, or why discovery failed. That is not fatal: resources named in full need none.
     async fn catalog(&mut self) -> Result<(Vec<Resource>, Option<ApiError>), ApiError> {
         let shared = self.shared.clone();
         let is_known = |selection: &Selection| matches!(selection.naming, Naming::Full(_)) || selection.is_just_pods();

@@ -1,4 +1,4 @@
-//! From a request's bytes to its payload, within the size limit.
+//! Decompresses and decodes a request, within the size limit.
 
 use std::io::Read;
 
@@ -19,7 +19,7 @@ pub enum Refusal {
     TooManyItems,
     #[error("{0}")]
     Unsupported(&'static str),
-    /// The one refusal after which a sender tries again.
+    /// The only refusal that a client retries.
     #[error("{0}")]
     Unavailable(&'static str),
 }

@@ -1,7 +1,7 @@
 //! Receives OTLP over gRPC and HTTP.
 //!
-//! Handlers only gather bytes. Requests are unpacked here, one at a time, so that the largest
-//! form of a request is in memory once at most.
+//! Handlers only read the body. Requests are decompressed and decoded here, one at a time, to bound the memory that
+//! decoding takes.
 
 mod decode;
 mod shape;
@@ -29,7 +29,7 @@ use crate::pipeline::status::Status;
 use crate::settings::units::ByteSize;
 
 const DEFAULT_MAX_MIB: u16 = 4;
-/// The requests under way may together be this many times the largest one allowed.
+/// The requests in flight may total this many times the largest allowed request.
 const BUDGET_FACTOR: usize = 4;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -133,7 +133,7 @@ impl Receiver for Otlp {
     }
 
     async fn run(&self, consumer: Consumer) -> anyhow::Result<()> {
-        // Bounded by the budget, of which each delivery holds its share.
+        // The channel needs no bound: each delivery holds permits of `budget` for its bytes.
         let (deliveries, arrivals) = mpsc::unbounded_channel();
         let largest = self.ports.iter().map(|port| port.max_bytes).max().unwrap_or(0);
         let budget =

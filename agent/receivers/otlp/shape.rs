@@ -1,7 +1,7 @@
-//! Looks a request over before it is decoded.
+//! Checks a request's decoded size and its trace and span ids, before decoding it.
 //!
-//! An empty span is 2 bytes on the wire and over 100 times that in memory, so a size limit alone does not
-//! bound memory. And one id of the wrong length makes a backend refuse all that travels with it.
+//! An empty span is 2 bytes on the wire and over 100 times that in memory, so a size limit alone does not bound memory.
+//! And one id of the wrong length makes a backend reject the whole batch.
 
 use opentelemetry_proto::tonic::common::v1 as common;
 use opentelemetry_proto::tonic::{logs::v1 as logs, metrics::v1 as metrics, trace::v1 as trace};
@@ -10,7 +10,7 @@ use prost::encoding::{WireType, decode_key, decode_varint};
 use super::decode::Refusal;
 use crate::pipeline::telemetry::Signal;
 
-/// How many times the size limit a request's messages may take in memory. Real ones take under half of that.
+/// A decoded request may take this many times the size limit in memory. Real ones take under half of that.
 const GROWTH: usize = 12;
 /// Real OTLP/JSON spends more bytes than this on each object.
 const JSON_BYTES_PER_OBJECT: usize = 16;

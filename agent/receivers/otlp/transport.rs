@@ -39,7 +39,7 @@ pub struct Delivery {
 #[derive(Clone)]
 pub struct Intake {
     pub deliveries: mpsc::UnboundedSender<Delivery>,
-    /// The bytes that requests under way may still take.
+    /// One permit per byte, shared by all requests in flight.
     pub budget: Arc<Semaphore>,
     pub status: Status,
     pub max_bytes: usize,
@@ -107,7 +107,7 @@ async fn answer_grpc(intake: Intake, signal: Signal, request: HttpRequest) -> Re
     let mut response = match intake.note(signal, outcome.await) {
         Ok(()) => {
             let trailers = HeaderMap::from_iter([(HeaderName::from_static("grpc-status"), HeaderValue::from(0))]);
-            // Every response that reports full success is the empty message.
+            // Full success is an empty `Export*ServiceResponse`, the same bytes for every signal.
             let body = Full::new(Bytes::from_static(&[0; FRAME_HEAD])).with_trailers(async { Some(Ok(trailers)) });
             ([(CONTENT_TYPE, GRPC)], Body::new(body)).into_response()
         }
@@ -140,7 +140,7 @@ fn codes(refusal: &Refusal) -> (StatusCode, Code) {
 }
 
 impl Intake {
-    /// Never waits for the budget: requests that each held a part of it could wait for one another.
+    /// Fails rather than waits: requests that each hold a part of the budget could deadlock.
     fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
         let share = u32::try_from(bytes).ok().and_then(|bytes| self.budget.clone().try_acquire_many_owned(bytes).ok());
         share.ok_or(Refusal::Unavailable("too much data is under way"))
@@ -164,7 +164,7 @@ impl Intake {
             return Err(Refusal::Unavailable("the request came too slowly"));
         };
         if outcome.is_err() {
-            // A sender that is cut off while it writes sees a network error, and retries what can never pass.
+            // Drain the body. Otherwise the client sees a network error in place of the refusal, and keeps retrying.
             let discard = async { while let Some(Ok(_)) = body.frame().await {} };
             let _ = tokio::time::timeout(DISCARD_TIMEOUT, discard).await;
         }

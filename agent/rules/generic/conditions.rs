@@ -1,4 +1,4 @@
-//! Signals from a list or a map of conditions.
+//! Evidence from a list or a map of conditions.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,7 @@ static ABSENT: Value = Value::Null;
 struct Condition<'o> {
     name: &'o str,
     words: Vec<Text>,
-    /// The words run together.
+    /// The type in lower case without separators, as the vocabulary spells it.
     key: Text,
     status: &'o Value,
     body: &'o Value,
@@ -29,7 +29,7 @@ pub fn read<'o>(subject: &Subject, value: &'o Value, path: &[&'o str], extent: E
     let summary = SUMMARY_TYPES.iter().find_map(|key| conditions.iter().find(|condition| condition.key == key));
     let satisfied = summary.filter(|summary| summary.status.truth() == Some(true));
     let mut all_evidence = Vec::new();
-    // Of all_evidence that agree, the first gives the reason.
+    // The summary condition goes first: among equal evidence, the first supplies the reason.
     let others = conditions.iter().filter(|condition| summary.is_none_or(|summary| summary.key != condition.key));
     for condition in summary.into_iter().chain(others) {
         let is_summary = summary.is_some_and(|summary| summary.key == condition.key);
@@ -48,7 +48,7 @@ pub fn read<'o>(subject: &Subject, value: &'o Value, path: &[&'o str], extent: E
     all_evidence
 }
 
-/// The conditions that hold now. Some controllers append to the list, and never take back.
+/// The conditions that hold now. Some controllers only append to the list, so older entries are history.
 fn current(value: &Value) -> Vec<Condition<'_>> {
     let named = |body| Condition::new(first_of(body, &["type", "name", "condition", "phase", "state"]).str(), body);
     let mut all: Vec<Condition> = match value {
@@ -129,7 +129,7 @@ impl<'o> Condition<'o> {
                     _ => Some((Tone::Busy, Extent::Whole)),
                 }
             }
-            // `BackupsDisabled` pauses a part, and `ReconciliationPaused` the whole.
+            // `BackupsDisabled` turns off one feature, whereas `ReconciliationPaused` pauses the whole object.
             (Some(Tone::Paused), Some(true)) if satisfied.is_some() && self.last_word() == "disabled" => None,
             (Some(tone @ (Tone::Failed | Tone::Paused)), Some(true)) => Some((tone, Extent::Whole)),
             (Some(Tone::Failed), Some(false)) if !subject.runs_to_completion => Some((Tone::Good, Extent::Hint)),
@@ -140,20 +140,20 @@ impl<'o> Condition<'o> {
         }
     }
 
-    /// What a good condition says by being True.
+    /// The tone of a positive condition, such as `Ready`, that is True.
     fn attainment(&self, subject: &Subject, reason: Option<Tone>) -> Option<Tone> {
         let repeats_type = self.text("reason").eq_ignore_ascii_case(self.name);
         match self.last_word() {
             last if COMPLETION.has(last) && reason == Some(Tone::Failed) => Some(Tone::Failed),
             last if MILESTONES.has(last) => None,
             "running" if subject.runs_to_completion => Some(Tone::Busy),
-            // What runs may be the controller's own work.
+            // `Running` may only mean that the controller is reconciling.
             "running" if repeats_type && self.text("message").to_lowercase().contains("reconcil") => Some(Tone::Busy),
             _ => Some(Tone::Good),
         }
     }
 
-    /// Why something good is not so.
+    /// The tone of an unmet condition, from its severity, reason or message.
     fn shortfall(&self, reason: Option<Tone>) -> Option<Tone> {
         let telling = |tone: &Tone| *tone >= Tone::Busy;
         match (self.text("severity"), reason) {
@@ -162,7 +162,7 @@ impl<'o> Condition<'o> {
             (_, Some(tone)) if telling(&tone) => Some(tone),
             ("Info", _) => Some(Tone::Busy),
             _ => {
-                // A pause is too strong a claim to take from a sentence.
+                // Free text is too unreliable to conclude Paused from.
                 let message = tone(self.text("message")).filter(|tone| matches!(tone, Tone::Busy | Tone::Failed));
                 message.or(match self.last_word() {
                     "complete" | "completed" => Some(Tone::Busy),

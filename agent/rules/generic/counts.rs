@@ -1,11 +1,11 @@
-//! Signals from replica counts.
+//! Evidence from replica counts.
 
 use super::evidence::{Evidence, Extent};
 use super::tone::Tone;
 use super::vocabulary::{DESIRED_COUNTS, READY_COUNTS, UNAVAILABLE_COUNTS, UPDATED_COUNTS};
 use crate::model::value::Value;
 
-/// What a spec asks of the counts at the top of the status.
+/// The spec's replicas and partition, to compare with the top-level counts of the status.
 #[derive(Clone, Copy, Default)]
 pub struct Wanted {
     pub replicas: Option<i64>,
@@ -38,7 +38,7 @@ pub fn read<'o>(map: &Value, path: &[&'o str], wanted: Wanted) -> Option<Evidenc
         }
         (_, Some(ready), _) if ready.1 < desired => evidence(Tone::Busy, "ReplicasNotReady", ready, "ready"),
         (.., Some(absent)) if absent.1 > 0 => evidence(Tone::Busy, "ReplicasNotReady", absent, "unavailable"),
-        // Zero of zero is also what a controller writes before it has counted.
+        // 0 of 0 is healthy only if the spec asks for 0: controllers also write it before they have counted.
         (_, Some(ready), _) if desired > 0 || wanted.replicas.is_some() => {
             evidence(Tone::Good, "ReplicasReady", ready, "ready")
         }

@@ -1,4 +1,4 @@
-//! One thing that an object says about its health, and how such things are weighed.
+//! One sign of health in an object, such as a condition or a replica count, and how to pick the deciding one.
 
 use std::time::Duration;
 
@@ -9,13 +9,13 @@ use crate::model::value::Text;
 use crate::model::verdict::Health;
 use crate::rules::rule::{Explanation, Finding};
 
-/// How long a state that may pass by itself counts as Progressing.
+/// The grace period for [`Tone::Lacking`]: Progressing for this long, and then Degraded.
 pub const PATIENCE: Duration = Duration::from_secs(600);
 const MAX_LABEL_BYTES: usize = 64;
 /// More digits than `Http503` has suggest an id, a count or a time.
 const MAX_LABEL_DIGITS: usize = 3;
 
-/// How far a evidence speaks for the object.
+/// Whether a piece of evidence is about the whole object or only a part of it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     Whole,
@@ -48,7 +48,7 @@ impl<'o> Evidence<'o> {
         Self { tone, extent, source, path, reason: reason.into(), message: String::new(), since: None }
     }
 
-    /// Keeps the tone's own reason if `reason` is free text, since reasons become metric labels.
+    /// Sets the message and the reason. Free text keeps the default reason, since reasons become metric attributes.
     pub fn saying(mut self, reason: &str, message: String) -> Self {
         let is_label = reason.len() <= MAX_LABEL_BYTES
             && reason.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -78,7 +78,7 @@ impl<'o> Evidence<'o> {
     }
 }
 
-/// The evidence that decides. A part can show that the whole is failing or busy, but not that it is well.
+/// The evidence that decides. A failed or busy part outweighs a good whole, but a good part never hides a bad whole.
 pub fn weigh<'s, 'o>(all_evidence: &'s [Evidence<'o>]) -> Option<&'s Evidence<'o>> {
     let strongest = |extent, counts: fn(Tone) -> bool| {
         let candidates = all_evidence.iter().filter(|evidence| evidence.extent == extent && counts(evidence.tone));
@@ -89,7 +89,7 @@ pub fn weigh<'s, 'o>(all_evidence: &'s [Evidence<'o>]) -> Option<&'s Evidence<'o
         (Some(whole), Some(part)) if part.tone > whole.tone => Some(part),
         (Some(evidence), _) | (None, Some(evidence)) => Some(evidence),
         (None, None) => strongest(Extent::Part, |tone| tone != Tone::Paused)
-            // A paused part explains one that is lacking, but does not outweigh one that is well.
+            // A paused part wins over a `Lacking` one, which it explains, but not over a `Good` one.
             .filter(|part| part.tone != Tone::Lacking)
             .or_else(|| strongest(Extent::Part, |_| true))
             .or_else(|| strongest(Extent::Hint, |_| true)),

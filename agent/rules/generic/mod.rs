@@ -45,7 +45,7 @@ pub fn judge(kind: &Kind, object: &Object, explain: bool) -> Finding {
         return evidence.saying("Outdated", "the controller has not seen the latest spec".into()).finding(explain);
     }
     match evidence::weigh(&status::read(&subject(kind, object), status)) {
-        // Patience needs a time to count from.
+        // Without a timestamp to count from, there is no grace period.
         Some(evidence) if evidence.since.or(object.created()).is_none() => {
             Finding { timing: Default::default(), ..evidence.finding(explain) }
         }
@@ -81,7 +81,7 @@ fn subject(kind: &Kind, object: &Object) -> Subject {
     }
 }
 
-/// Some controllers move `status.observedGeneration` only on success, but date a failure in its condition.
+/// Some controllers update `status.observedGeneration` only on success, but set it in a failed `Ready` condition.
 fn has_seen_latest(object: &Object) -> bool {
     let latest = at(object, "metadata.generation").integer();
     let is_current = |condition: &Value| condition.get("observedGeneration").integer() >= latest;

@@ -1,4 +1,4 @@
-//! Walks a status and gathers its all_evidence.
+//! Walks a status and gathers its evidence.
 
 use super::counts::{self, Wanted};
 use super::evidence::{Evidence, Extent, with_detail};
@@ -7,7 +7,7 @@ use super::vocabulary::*;
 use super::{Subject, conditions};
 use crate::model::value::{Text, Value};
 
-/// How many maps or lists below `status` a part may be. What lies deeper is detail.
+/// How many levels of maps and lists below `status` are searched for evidence.
 const MAX_DEPTH: usize = 2;
 
 struct Walk<'s, 'o> {
@@ -81,7 +81,7 @@ impl<'o> Walk<'_, 'o> {
                 }
                 Value::Text(state) if STATE_FIELDS.has(last) => {
                     let is_whole = qualifiers.iter().all(|word| WHOLE_OBJECT.has(word));
-                    // One aspect of one item of a list says too little about the object.
+                    // A qualified state this deep, such as `nodes[].backupState`, says too little about the object.
                     let aspect = if depth < MAX_DEPTH { Extent::Part } else { Extent::Hint };
                     self.state(state, map, if is_whole { extent } else { aspect });
                 }
@@ -91,7 +91,7 @@ impl<'o> Walk<'_, 'o> {
         }
         let wanted = if depth == 0 { self.subject.wanted } else { Wanted::default() };
         self.all_evidence.extend(counts::read(map, &self.path, wanted));
-        // Controllers leave old errors behind, so one gives way to good news from a condition, or in a part.
+        // Controllers leave old errors behind, so ignore one beside a good condition, or in a part that is good.
         let is_recovered = self.all_evidence[first..].iter().any(|evidence| {
             evidence.tone == Tone::Good
                 && evidence.extent == extent
@@ -119,7 +119,7 @@ impl<'o> Walk<'_, 'o> {
                 extent,
             ),
             Some(tone) => (tone, extent),
-            // A state that is not understood keeps the parts from making the whole Healthy.
+            // An unrecognised overall state must keep good parts from making the object Healthy.
             None if extent == Extent::Whole && !state.is_empty() => (Tone::Unsure, Extent::Part),
             None => return,
         };
@@ -143,7 +143,7 @@ impl<'o> Walk<'_, 'o> {
         }
     }
 
-    /// A message alone can tell of trouble, but is never taken for health.
+    /// The status's message can show failure or progress, but never proves health.
     fn explanation(&mut self, status: &Value) {
         for key in MESSAGE_FIELDS {
             let text = status.get(key).str();

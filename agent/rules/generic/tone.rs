@@ -1,4 +1,4 @@
-//! Reads a state, a reason or a message by its words.
+//! Classifies a state, a reason or a message as good, busy, failed and so on, by its words.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -7,17 +7,17 @@ use super::vocabulary::*;
 use crate::model::attributes::clip;
 use crate::model::value::Text;
 
-/// A message says what it is about early on.
+/// Only the start of a message is read, since that says what it is about.
 const MAX_TEXT_BYTES: usize = 240;
 /// The most words that an entry of the vocabulary runs together.
 const MAX_PHRASE_WORDS: usize = 3;
 
-/// What something says of an object. Of two, the later one here prevails.
+/// What a text says about an object's health. Where two disagree, the later variant wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tone {
     Good,
     Unsure,
-    /// Not as it should be, with no word on whether that will pass.
+    /// Not as it should be, with no sign of whether that is temporary, as in `NotReady`.
     Lacking,
     Busy,
     Failed,
@@ -122,7 +122,7 @@ fn tone_of_senses(senses: &[Option<Sense>]) -> Option<Tone> {
         () if has(Sense::Working) && senses.last() != Some(&Some(Sense::Completion)) => Tone::Busy,
         () if has(Sense::Shortfall) => Tone::Lacking,
         () if has(Sense::Uncertainty) => Tone::Unsure,
-        // "NoReadyReplicasLeft" is no good news, whatever the negation is about.
+        // A good word does not count next to a negation that may apply to it, as in "NoReadyReplicasLeft".
         () if has(Sense::Completion) || has(Sense::Readiness) || has(Sense::Requirement) => {
             let is_resolved = !has(Sense::Negation) || has(Sense::Requirement);
             return is_resolved.then_some(Tone::Good);
@@ -136,8 +136,8 @@ pub fn tone(text: &str) -> Option<Tone> {
     tone_of_senses(&resolve_negations(senses(&words(text))))
 }
 
-/// What a condition of this type says when it is True. A type's last word is its predicate, so that
-/// `ScalingActive` is no work under way and `ErrorBudgetAvailable` no error.
+/// What a condition of this type means when it is True. The type's last word decides, so that `ScalingActive` is not
+/// read as work in progress, nor `ErrorBudgetAvailable` as an error.
 pub fn polarity(words: &[Text]) -> Option<Tone> {
     let senses = resolve_negations(senses(words));
     let is_participle = words.last().is_some_and(|last| last.ends_with("ed") || last.ends_with("able"));

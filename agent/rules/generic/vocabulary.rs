@@ -1,4 +1,4 @@
-//! What operators' words mean. Each table is lower-case words, or words run together, between spaces.
+//! The words that operators use in a status. Tables are lower case and space-separated, with phrases run together.
 
 /// A table of words.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub const FAILURE: Words = Words(
     alreadyexists limitreached recoverable rolledback terminal",
 );
 
-/// A failure as a state, but mere advice as a condition.
+/// A failure in a state or a reason. As a condition type it is only advice: see [`ADVISORY`].
 pub const WARNING: Words = Words("warn warning warnings");
 
 pub const PAUSE: Words = Words(
@@ -59,11 +59,11 @@ pub const ACTIVITY: Words = Words(
     submitted switchover upgrade",
 );
 
-/// Ends the work that the words before it name.
+/// Cancels a [`WORKING`] word before it, as in `ProcessingCompleted`.
 pub const COMPLETION: Words =
     Words("complete completed done finished succeed succeeded success successful successfully");
 
-/// Good, and to be waited for while it is "not".
+/// Good. Negated, as in `NotReady`, it may be temporary.
 pub const READINESS: Words = Words(
     "active admitted allocated alive applied approved assigned atlatestknown attached available bootstrapped bound
     configured connected converged created deployed enabled enforced established green idle initialised initialized
@@ -72,13 +72,13 @@ pub const READINESS: Words = Words(
     synchronized up updated upgraded uptodate",
 );
 
-/// Good, and a failure when it is "not".
+/// Good. Negated, as in `NotFound`, it is a failure.
 pub const REQUIREMENT: Words = Words(
     "accepted accessible allowed authenticated authorized compatible compliant exist exists found good healthy ok okay
     pass passed passing permitted reachable resolved satisfied supported valid validated verified",
 );
 
-/// Says nothing by itself, but is a failure when it is "not".
+/// Neutral. Negated, as in `NotEnough`, it is a failure.
 pub const PRECONDITION: Words =
     Words("controlled defined enough match matched matching met owned possible provided set specified such");
 
@@ -94,20 +94,20 @@ pub const NEGATION: Words = Words("no non not never without");
 
 // Conditions, by their whole type.
 
-/// The first of these that is present speaks for the whole object.
+/// The first of these that is present is the summary condition, which stands for the whole object.
 pub const SUMMARY_TYPES: Words =
     Words("ready available healthy succeeded successful success complete completed finished");
 
-/// These count even beside a summary that is True.
+/// These count even when the summary condition is True.
 pub const ESSENTIAL_TYPES: Words = Words(
     "available healthy synced resourcesynced valid accepted admitted reconciled reconcilesuccess reconcilesucceeded
     lastreconcilesucceeded",
 );
 
-/// Last words of types that tell of the way so far, and not of arrival.
+/// Last words of types that mark an early step, so that True does not mean healthy.
 pub const MILESTONES: Words = Words("created initialised initialized scheduled started submitted");
 
-/// Last words of types that may well be False, unless the reason tells of trouble.
+/// Last words of types that may be False in a healthy object, unless the reason shows trouble.
 pub const OPTIONAL: Words = Words("active enabled idle promoted restored running updated upgraded");
 
 /// Last words of reasons that name a step of the work, and not its end.
@@ -124,13 +124,13 @@ pub const STATE_FIELDS: Words = Words(
     "availability compliance compliant condition health outcome phase readiness result robustness stage state status",
 );
 
-/// With only these words before it, a state is that of the whole object.
+/// A state field with only these qualifiers, such as `overallStatus`, is about the whole object.
 pub const WHOLE_OBJECT: Words = Words(
     "actual aggregate aggregated cluster current display global health lifecycle observed operational overall printable
     provisioning resource summary",
 );
 
-/// Words of fields that tell of the past, of a wish or of something else, and not of the object now.
+/// Words of fields that are skipped, since they hold past or desired state, or other data.
 pub const NOT_THE_PRESENT: Words = Words(
     "annotations config desired events expected histories history initial labels last next old output outputs past
     prev previous prior recent requested spec target template timestamps transitions",
@@ -145,7 +145,7 @@ pub const GOOD_FLAGS: Words = Words(
 /// Booleans that should be false.
 pub const BAD_FLAGS: Words = Words("degraded error failed haserror haserrors paused stalled suspended unhealthy");
 
-/// A field named by one of these, and otherwise by [`ERROR_DETAILS`] alone, holds an error.
+/// A field holds an error if its name has one of these words, and any others are in [`ERROR_DETAILS`].
 pub const ERROR_FIELDS: Words = Words("err error errors failure");
 pub const ERROR_DETAILS: Words =
     Words("cause description detail details message messages msg reason reconcile sync terminal text validation");
@@ -234,7 +234,7 @@ pub const PAUSE_ANNOTATIONS: [(Words, Words); 3] = [
 pub const TASK_NOUNS: Words =
     Words("backup build execution experiment export import job migration restore run scan task test workflow");
 
-/// Words that make such a kind a lasting one after all.
+/// Words that mark such a kind as long-lived after all, as in `CronJob`.
 pub const RECURRING: Words = Words("continuous cron recurring scheduled session streaming");
 
 /// Last words of kinds that only configure something else.

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 const MAX_INSTRUCTIONS: u32 = 5_000_000;
-/// One instruction can copy or compare megabytes, which only a clock shows. A debug build is slower by this much.
+/// A time limit too, since one instruction can copy or compare megabytes. Debug builds are slower, and get more.
 const MAX_TIME: Duration = Duration::from_millis(if cfg!(debug_assertions) { 1500 } else { 100 });
-/// A longer gap between two looks at the clock may be a throttled process, and not the script's doing.
+/// The most time charged between two readings of the clock. A longer gap may be CPU throttling, and not the script.
 const MAX_GAP: Duration = Duration::from_millis(35);
 
-/// A script that runs away on every object would hold up the agent's one thread. So after a few overruns it gets
-/// one part in this many, which is still ample for an ordinary run, until it ends in time again.
+/// After `OVERRUNS_ALLOWED` overruns in a row, a script's budget is divided by this until a run fits again. Otherwise a
+/// script that loops on every object would stall the agent's one thread.
 const SHORT_SHARE: u32 = 25;
 const OVERRUNS_ALLOWED: u32 = 3;
 

@@ -13,7 +13,7 @@ const MAX_JUMPS: usize = 1000;
 
 pub struct Translation {
     pub source: String,
-    /// The names that the script gives to fields, in the order in which it does.
+    /// The field names that the script assigns, in source order. `order.lua` uses them to iterate as gopher-lua does.
     pub keys: Vec<String>,
 }
 
@@ -51,7 +51,7 @@ struct Flow {
     jumps: Vec<(usize, usize)>,
 }
 
-/// The error has the line.
+/// An error comes with its line number.
 pub fn translate(source: &str) -> Result<Translation, (usize, String)> {
     let tokens = tokens(source);
     let mut edits = Edits::default();
@@ -70,7 +70,7 @@ pub fn translate(source: &str) -> Result<Translation, (usize, String)> {
                 in_parameters = false;
                 edits.replace(index + 1, usize::from(next == ";"), "");
             }
-            // Only a metatable sees in which order a table is filled.
+            // gopher-lua iterates in insertion order, so empty tables get a metatable that records it.
             ("=", "{", "}") if near(2) != "(" => edits.replace(index, 2, "__new_table()"),
             ("{" | "," | ";" | ".", key, "=") => keys.push(key.to_owned()),
             ("[", key, "]") if near(2) == "=" => keys.push(key.trim_matches(['"', '\'']).to_owned()),
@@ -156,7 +156,7 @@ impl Flow {
         if block.last_local > Some(first) && !matches!(next, None | Some("end" | "else" | "elseif" | "::")) {
             return Err((index, format!("`goto {name}` jumps into the scope of a local")));
         }
-        // Stretches must nest, so one that starts inside another takes all of it in.
+        // Stretches become blocks, which must nest, so one that starts inside another is widened to contain it.
         let overlaps = |region: &&Region| region.is_stretch && region.first < first && first <= region.last;
         if block.last_stretch > Some(first) {
             first = self.regions.iter().filter(overlaps).map(|region| region.first).min().unwrap_or(first);
@@ -209,7 +209,7 @@ fn unresolved(tokens: &[Token], block: &Block) -> Result<(), Fault> {
     }
 }
 
-/// By token: what goes before it, and what takes its place.
+/// By token index: the text to insert before the token, and the text to replace it with.
 #[derive(Default)]
 struct Edits(BTreeMap<usize, (String, Option<String>)>);
 

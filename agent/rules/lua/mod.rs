@@ -21,12 +21,12 @@ use crate::model::verdict::Health;
 
 pub struct Script {
     translation: Translation,
-    /// Made on first use, since most scripts of a tree are for kinds that the cluster lacks.
+    /// Created on first use, since most scripts in an Argo CD tree are for kinds that the cluster lacks.
     sandbox: OnceCell<Result<Sandbox, String>>,
 }
 
 impl Script {
-    /// The error has the line within the script.
+    /// An error comes with its line number within the script.
     pub fn compile(source: &str) -> Result<Self, (usize, String)> {
         let translation = dialect::translate(source)?;
         sandbox::check_syntax(&translation.source)?;
@@ -48,7 +48,7 @@ impl Script {
 }
 
 fn finding(status: &str, message: &str) -> Result<Finding, String> {
-    // Argo CD's sixth status says that something which should exist does not.
+    // Argo CD's `Missing` (a resource that should exist does not) has no counterpart in `Health`.
     let health = if status == "Missing" {
         Some(Health::Degraded)
     } else {

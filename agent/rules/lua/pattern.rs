@@ -44,7 +44,7 @@ impl ByteSet {
         set
     }
 
-    /// What `%` and this byte stand for.
+    /// The bytes that `%<class>` matches, as in `%d`.
     fn escaped(class: u8) -> Self {
         let belongs: fn(&u8) -> bool = match class.to_ascii_lowercase() {
             b'a' => u8::is_ascii_alphabetic,
@@ -110,7 +110,7 @@ impl Pattern {
                     let is_closed = |index: &usize| *index < positional.len() && !open.contains(index);
                     let index = usize::from(digit - b'0').checked_sub(1).filter(is_closed);
                     let index = index.ok_or("invalid capture index")?;
-                    // A position is the same as no text.
+                    // A back-reference to a position capture never matches.
                     (if positional[index] { Item::One(ByteSet::default()) } else { Item::Same(index) }, 2)
                 }
                 _ => (Self::quantified(&mut rest, &mut items)?, 0),
@@ -126,7 +126,7 @@ impl Pattern {
         }
     }
 
-    /// Reads one class of bytes, and how often it may come.
+    /// Reads one character class and its quantifier.
     fn quantified(rest: &mut &[u8], items: &mut Vec<Item>) -> Result<Item, &'static str> {
         let set = match rest.split_off_first() {
             Some(b'.') => ByteSet::default().inverted_if(true),
@@ -187,7 +187,7 @@ impl Search<'_> {
         (self.steps <= self.max_steps).then_some(())
     }
 
-    /// Where the items from `first` on end, if they match at `at`.
+    /// Matches the items from `first` on at offset `at`, and returns where the match ends.
     fn rest(&mut self, first: usize, mut at: usize) -> Option<usize> {
         for index in first..self.items.len() {
             self.step(1)?;

@@ -20,7 +20,7 @@ fn is_word_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// Without comments. What is malformed is left for Lua's own parser to report.
+/// Skips comments. Malformed source is left for Lua's own parser to report.
 pub fn tokens(source: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut rest) = (Vec::new(), source.trim_start());
     while let Some(first) = rest.chars().next() {

@@ -13,7 +13,7 @@ use crate::settings::units::{GoDuration, Interval};
 use crate::settings::values::Secret;
 use crate::settings::yaml::Located;
 
-/// A span is one batch of changes, and a busy cluster has hundreds a second.
+/// The default sampling ratio. Low, since each batch of changes is a span and a busy cluster has hundreds a second.
 const DEFAULT_RATIO: f64 = 0.01;
 
 #[derive(Default, Deserialize, JsonSchema)]

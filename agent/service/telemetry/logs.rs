@@ -31,7 +31,7 @@ impl Log {
             LogLevel::Warn => LevelFilter::WARN,
             LogLevel::Error => LevelFilter::ERROR,
         };
-        // Libraries are left out at every level: they repeat each failure, and can quote bodies and headers.
+        // Libraries' logs are dropped at every level: they repeat each failure, and can quote bodies and headers.
         let targets = Targets::new().with_target("kubevitals", level).with_target(SPAN_TARGET, LevelFilter::OFF);
         let log = self.clone();
         let layer =

@@ -1,6 +1,6 @@
 //! The agent's own logs, metrics and traces, as `service.telemetry` sets them up.
 //!
-//! They are exported from the agent's runtime, apart from the pipelines, so a full queue can't hide its own drops.
+//! They bypass the pipelines, so that a full exporter queue can't drop the metrics that report its drops.
 
 mod config;
 mod logs;
@@ -43,7 +43,7 @@ pub struct SelfTelemetry {
 }
 
 impl SelfTelemetry {
-    /// Comes before the components are built, so that they find the global meter. Opens no connection.
+    /// Call it before building the components, so that they find the global meter. Opens no connection.
     pub fn install(config: &TelemetryConfig) -> anyhow::Result<Self> {
         let mut this =
             Self { resource: resource(&config.resource), metrics: Vec::new(), spans: Vec::new(), log: Log::default() };
@@ -116,8 +116,8 @@ async fn export_metrics(backend: &Backend, stop: &CancellationToken) {
     backend.keep_exporting(|| backend.metric_exporter(), export, stop).await;
 }
 
-/// Its instance id is the host's with a suffix. Under the very id of the pipelines' series, two senders
-/// would take turns at one `target_info`, and Prometheus would refuse whichever came late.
+/// `service.instance.id` is the host's with a suffix. With the same id as the pipelines' series, two senders would
+/// write one `target_info`, and Prometheus would reject their samples as out of order.
 fn resource(configured: &BTreeMap<String, Option<String>>) -> Resource {
     let own = crate::series::resource::of(&Identity::host(Some("self"), Default::default()).writer).attributes;
     let mut all: BTreeMap<_, _> =

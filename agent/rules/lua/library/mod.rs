@@ -1,4 +1,4 @@
-//! The standard library that scripts see: gopher-lua's, less what reaches outside.
+//! The standard library that scripts see: gopher-lua's, without access to files, processes or the environment.
 
 use std::rc::Rc;
 
@@ -15,7 +15,7 @@ const PARTS: [(&str, &str); 4] = [
     ("order", include_str!("order.lua")),
 ];
 const STEPS_PER_INSTRUCTION: usize = 2;
-/// What a search costs before its first step.
+/// The fixed cost of a string search, charged to the script's budget.
 const SEARCH_INSTRUCTIONS: usize = 10;
 
 /// Returns a function that makes a fresh table of globals. `keys` are the script's field names, in order.
