@@ -176,12 +176,14 @@ pub async fn describe(api: &Api, resource: &Resource) -> Kind {
 /// Fetches the CRD. A 403 is not retried, since the permission is optional; a busy or unreachable server is.
 async fn definition(api: &Api, resource: &Resource) -> Option<Bytes> {
     let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{resource}");
-    for tries_left in (0..3).rev() {
+    for attempt in 1.. {
         match api.get(&path, SHORT_PATIENCE).await {
             Ok(body) => return Some(body),
             Err(error) if !error.is_general() && error.code() < Some(502) => break,
-            Err(error) if tries_left == 0 => {
-                tracing::warn!("watching {resource} without the phases that its CRD lists: {error}")
+            // A server that sheds load is likely to answer soon.
+            Err(error) if attempt >= if error.code() == Some(429) { 10 } else { 3 } => {
+                tracing::warn!("watching {resource} without the phases that its CRD lists: {error}");
+                break;
             }
             Err(_) => tokio::time::sleep(Duration::from_millis(500)).await,
         }

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::accounting::{Accounting, Loss};
 use crate::otlp::items::Items;
 use crate::pipeline::component::Setup;
-use crate::pipeline::exporter::{Exporter, STALL};
+use crate::pipeline::exporter::Exporter;
 use crate::pipeline::telemetry::{Signal, Telemetry};
 use crate::series::identity::Identity;
 use crate::series::source::{Markers, Source};
@@ -25,6 +25,8 @@ const CAPACITY: usize = 16 << 20;
 const BACKLOG: usize = 1 << 20;
 /// Of series, as protobuf, that are read in one go. Their text is several times larger.
 const PORTION_BYTES: usize = 256 << 10;
+/// A destination that has taken nothing for this long is no longer waited for.
+const STALL: Duration = Duration::from_secs(2);
 const BACKLOG_POLL: Duration = Duration::from_millis(2);
 
 #[async_trait(?Send)]

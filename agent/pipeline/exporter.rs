@@ -1,7 +1,6 @@
 //! The end of a pipeline.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
@@ -9,9 +8,6 @@ use tokio_util::sync::CancellationToken;
 use super::telemetry::{Signal, Telemetry};
 use crate::series::identity::Identity;
 use crate::series::source::{Markers, Source};
-
-/// A destination that has accepted nothing for this long no longer exerts backpressure.
-pub const STALL: Duration = Duration::from_secs(2);
 
 #[async_trait(?Send)]
 pub trait Exporter {

@@ -9,11 +9,12 @@ use super::encoding::{leading, merge};
 use super::transport::{Credentials, Outcome, Transport};
 use crate::exporters::accounting::{Accounting, Loss};
 use crate::model::attributes::clip;
-use crate::pipeline::exporter::STALL;
 use crate::pipeline::storage::{Batch, Usage};
 use crate::pipeline::telemetry::Signal;
 use crate::settings::units::GoDuration;
 
+/// A backend that has not answered for this long is no longer waited for.
+const STALL: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 400;
 const UNREACHABLE: &str = "delivery";
 
