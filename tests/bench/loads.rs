@@ -14,8 +14,8 @@ use crate::stocked::{Stock, Stocked};
 use crate::tally::{LOGS, Tally};
 
 const PATIENCE: Duration = Duration::from_secs(300);
-/// With one Running pod, a namespace has 5 series of health and 9 of phase.
-const SERIES_PER_NAMESPACE: u64 = 14;
+/// With one Running pod, a namespace has at least this many.
+const SERIES_PER_NAMESPACE: u64 = 12;
 
 /// The agent, with a `health_check`.
 struct Loaded {
@@ -154,13 +154,14 @@ impl Bench<'_> {
             memchr::memmem::find_iter(&page, b"\nkubevitals_").count() as u64
         });
         let pause = pull.longest_pause(|| scraper.is_finished());
-        pull.print("load: series on /metrics".into(), note(&pull, scraper.join().unwrap(), pause));
+        let on_page = scraper.join().unwrap();
+        pull.print("load: series on /metrics".into(), note(&pull, on_page, pause));
         drop(pull);
 
         let tally = Tally::start(Duration::ZERO);
         let push = self.load_agent(pods(), to(&tally), Some(&api));
         push.wait_until_ready();
-        let pause = push.longest_pause(|| tally.count("kubevitals.") >= namespaces * SERIES_PER_NAMESPACE);
+        let pause = push.longest_pause(|| tally.count("kubevitals.") >= on_page);
         push.print("load: series over OTLP".into(), note(&push, tally.count("kubevitals."), pause));
     }
 }

@@ -224,7 +224,9 @@ impl Bench<'_> {
             replay.send(2, move |step| ("ADDED", Pod::settled(pods + step, State::Ready)));
             pods += 2;
             subject.wait_for_running(pods);
-            mebibytes(subject.process.rss())
+            let status = std::fs::read_to_string(format!("/proc/{}/status", subject.process.pid())).unwrap();
+            let anonymous = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap().trim();
+            format!("{} ({anonymous} of it heap and stack)", mebibytes(subject.process.rss()))
         });
         let usage = Usage::of(&subject, None).since(synced);
         let note = format!("RSS {early} after a tenth, {late} at the end");

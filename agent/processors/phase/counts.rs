@@ -72,6 +72,8 @@ impl Counts {
 
     fn cell(&mut self, phase: PhaseId) -> &mut Cell {
         let position = self.cells.iter().position(|(other, _)| *other == phase).unwrap_or_else(|| {
+            // Most namespaces have objects in just one phase.
+            self.cells.reserve_exact(1);
             self.cells.push((phase, Cell::default()));
             self.cells.len() - 1
         });
