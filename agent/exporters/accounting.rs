@@ -148,6 +148,6 @@ fn noun(signal: Signal) -> &'static str {
 impl Accounting {
     pub fn for_test() -> Self {
         let status = Status::new(crate::pipeline::status::Class::Exporter, "test");
-        Self::new(&Setup { id: "test", status, config_folder: None, extensions: &[] }, &[])
+        Self::new(&Setup { id: "test", status, config_folder: None, extensions: &[], keeps_object_detail: false }, &[])
     }
 }

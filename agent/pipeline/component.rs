@@ -21,6 +21,8 @@ pub struct Setup<'a> {
     pub config_folder: Option<&'a Path>,
     /// The running extensions, by id. Empty while they are themselves being built.
     pub extensions: &'a [(String, Rc<dyn Extension>)],
+    /// Whether to keep detail that is never exported, and only read through [`Processor::describe`].
+    pub keeps_object_detail: bool,
 }
 
 impl Setup<'_> {
@@ -32,11 +34,6 @@ impl Setup<'_> {
     /// Finds an input file or folder that the config names.
     pub fn input_path(&self, path: &Path) -> PathBuf {
         crate::settings::values::resolve_path(path, self.config_folder)
-    }
-
-    /// Whether people can look at single objects, so that detail is worth its memory.
-    pub fn is_inspected(&self) -> bool {
-        self.extensions.iter().any(|(_, extension)| extension.inspects())
     }
 }
 
@@ -78,13 +75,8 @@ pub trait Receiver {
 
 #[async_trait(?Send)]
 pub trait Extension {
-    /// Whether it shows single objects to people.
-    fn inspects(&self) -> bool {
-        false
-    }
-
-    /// A processor for the end of each chain, through which the extension sees what passes.
-    fn tap(&self) -> Option<Box<dyn Processor>> {
+    /// How it sees what passes through the chains.
+    fn observer(&self) -> Option<&dyn ChainObserver> {
         None
     }
 
@@ -107,6 +99,11 @@ pub trait Extension {
     fn listens(&self) -> bool {
         false
     }
+}
+
+pub trait ChainObserver {
+    /// A last stage for the chain at this position of [`Host::chains`]. It must forward all that it gets.
+    fn stage(&self, chain: usize) -> Box<dyn Processor>;
 }
 
 /// What an extension can see of the running agent.

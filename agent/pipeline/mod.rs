@@ -9,6 +9,7 @@ pub mod consumer;
 pub mod exporter;
 pub mod output;
 pub mod processor;
+pub mod relations;
 pub mod rows;
 pub mod self_metrics;
 pub mod source;

@@ -1,4 +1,4 @@
-//! What each component says about itself, for the log, the probes and the status page.
+//! What each component says about itself, for the log and for extensions.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -71,7 +71,7 @@ pub struct WatchReport {
     pub down_since: Option<Time>,
 }
 
-/// One component's entry on the board.
+/// A component's handle on its own [`Report`].
 #[derive(Clone, Debug)]
 pub struct Status(Arc<Mutex<Report>>);
 

@@ -35,8 +35,13 @@ pub fn build<C: serde::de::DeserializeOwned, T>(
     constructor: fn(C, &Setup) -> anyhow::Result<T>,
     yaml: &str,
 ) -> anyhow::Result<T> {
-    let setup =
-        Setup { id: "test", status: Status::new(Class::Processor, "test"), config_folder: None, extensions: &[] };
+    let setup = Setup {
+        id: "test",
+        status: Status::new(Class::Processor, "test"),
+        config_folder: None,
+        extensions: &[],
+        keeps_object_detail: false,
+    };
     constructor(crate::settings::yaml::from_bytes(yaml.as_bytes())?, &setup)
 }
 

@@ -9,7 +9,9 @@ use super::config::{Config, PipelineConfig};
 use super::registry::{self, Factory};
 use crate::model::display::suggest;
 use crate::pipeline::chain::{Chain, Route, SharedChain};
-use crate::pipeline::component::{Extension, Host, Objects, Permission, PipelineLayout, Receiver, Setup};
+use crate::pipeline::component::{
+    ChainObserver, Extension, Host, Objects, Permission, PipelineLayout, Receiver, Setup,
+};
 use crate::pipeline::consumer::Consumer;
 use crate::pipeline::exporter::Exporter;
 use crate::pipeline::status::{Class, Statuses};
@@ -109,11 +111,21 @@ impl Wiring<'_> {
             id.error(format!("the {class} `{}` is not defined under `{class}s`{nearest}", id.value))
         })?;
         let status = self.statuses.status(class, id);
-        let setup = Setup { id, status, config_folder: self.config.folder.as_deref(), extensions: &self.extensions };
+        let setup = Setup {
+            id,
+            status,
+            config_folder: self.config.folder.as_deref(),
+            extensions: &self.extensions,
+            keeps_object_detail: self.observers().next().is_some(),
+        };
         (find_factory(class, factories, entry)?.build)(&entry.value, &setup).map_err(|error| {
             let line = error.downcast_ref::<yaml::Error>().and_then(|error| error.line);
             about(class, entry, yaml::Error { line, message: format!("{error:#}") })
         })
+    }
+
+    fn observers(&self) -> impl Iterator<Item = (&String, &dyn ChainObserver)> {
+        self.extensions.iter().filter_map(|(id, extension)| Some((id, extension.observer()?)))
     }
 
     fn add_pipeline(&mut self, id: &str, pipeline: &PipelineConfig) -> Result<(), yaml::Error> {
@@ -173,7 +185,7 @@ impl Wiring<'_> {
         for id in &pipeline.processors {
             stages.push((id.value.clone(), self.build(Class::Processor, &registry::processors(), id)?));
         }
-        stages.extend(self.extensions.iter().filter_map(|(id, extension)| Some((id.clone(), extension.tap()?))));
+        stages.extend(self.observers().map(|(id, observer)| (id.clone(), observer.stage(self.chains.len()))));
         let chain = Chain::new(stages, objects == Objects::Replayed, self.demand_changes.clone());
         self.chains.push(WiredChain { receivers, processors, chain: chain.clone() });
         Ok(chain)

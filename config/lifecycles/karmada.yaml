@@ -14,8 +14,7 @@ lifecycles:
       {{ cel.bind(c, condition(condition('Scheduled').status == 'True' ? 'FullyApplied' : 'Scheduled'),
       c.reason + ': ' + c.message) }}
     # A Work has no ownerReference.
-    children: &binding
-      labels: [resourcebinding.karmada.io/permanent-id, clusterresourcebinding.karmada.io/permanent-id]
+    children: &binding {relation: karmada-binding}
     stages:
       - {name: schedule, end: {condition: Scheduled}}
       - {name: apply}

@@ -94,7 +94,7 @@ fn every_file_in_config_is_valid() {
                 &PIPELINE.replace("stuck_after: 5m", &format!("lifecycles: [{name}]")).replace("phase", "latency"),
             ),
             // The demo with its status page reads these.
-            "kinds" | "status" => Agent::with_args(["validate", "--config", "builtin:demo"])
+            "kinds" => Agent::with_args(["validate", "--config", "builtin:demo"])
                 .env("KUBEVITALS_DEMO_EXTENSIONS", "[status_page]")
                 .run(),
             other => panic!("nothing checks config/{other}"),

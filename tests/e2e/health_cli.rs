@@ -133,6 +133,40 @@ fn the_tree_puts_each_object_under_its_owner() {
 }
 
 #[test]
+fn the_tree_also_nests_by_references_selectors_and_inventories() {
+    let object = |version: &str, kind: &str, name: &str, mut fields: Value| {
+        (fields["apiVersion"], fields["kind"]) = (json!(version), json!(kind));
+        (fields["metadata"]["name"], fields["metadata"]["uid"]) = (json!(name), json!(name));
+        fields
+    };
+    let selector = json!({"spec": {"selector": {"matchLabels": {"app": "web"}}}});
+    let target = json!({"spec": {"scaleTargetRef": {"kind": "Deployment", "name": "web"}}});
+    let ids = ["_web_apps_Deployment", "_web-config__ConfigMap", "_all_kustomize.toolkit.fluxcd.io_Kustomization"];
+    let inventory = json!({"status": {"inventory": {"entries": ids.map(|id| json!({"id": id}))}}});
+    let objects = lines([
+        object("autoscaling/v2", "HorizontalPodAutoscaler", "hpa", target),
+        object("apps/v1", "ReplicaSet", "set", json!({"metadata": {"ownerReferences": [{"uid": "web"}]}})),
+        object("policy/v1", "PodDisruptionBudget", "pdb", selector.clone()),
+        object("apps/v1", "Deployment", "web", selector),
+        object("v1", "ConfigMap", "web-config", json!({})),
+        object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "all", inventory),
+        object("v1", "ConfigMap", "other", json!({})),
+    ]);
+    let tree = run("health -o tree a", &[("a", &objects)]).stdout;
+    let names: Vec<_> = tree.lines().skip(1).filter_map(|line| line.trim_start().split("  ").next()).collect();
+    let expected = [
+        "Kustomization/all",
+        "├─Deployment/web",
+        "│ ├─HorizontalPodAutoscaler/hpa",
+        "│ ├─ReplicaSet/set",
+        "│ └─PodDisruptionBudget/pdb",
+        "└─ConfigMap/web-config",
+        "ConfigMap/other",
+    ];
+    assert_eq!(names, expected, "{tree}");
+}
+
+#[test]
 fn rules_are_listed_with_the_users_first() {
     let listing = run("rules list rules.yaml", &[("rules.yaml", RULES)]).stdout;
     let rows: Vec<Vec<_>> = listing.lines().map(|line| line.split_whitespace().collect()).collect();

@@ -2,6 +2,7 @@
 
 mod input;
 mod report;
+mod tree;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

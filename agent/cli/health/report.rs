@@ -1,10 +1,10 @@
 //! Verdicts as a table, a tree or JSON lines.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::json;
 
-use super::Judged;
+use super::{Judged, tree};
 use crate::model::attributes::clip;
 use crate::model::display::{printable, table};
 use crate::model::fields::FieldSet;
@@ -17,7 +17,7 @@ pub enum Format {
     Table,
     /// One line per object, in input order
     Json,
-    /// Each object under its owner
+    /// Each object under its owner, or else under a related object
     Tree,
 }
 
@@ -25,7 +25,10 @@ pub fn render(all: &[Judged], format: Format, explain: bool) -> String {
     let rows: Vec<(&Judged, String)> = match format {
         Format::Json => return all.iter().map(|judged| json_line(judged, explain)).collect(),
         Format::Table => all.iter().map(|judged| (judged, String::new())).collect(),
-        Format::Tree => by_owner(all),
+        Format::Tree => {
+            let objects: Vec<_> = all.iter().map(|judged| (&judged.kind, &judged.object)).collect();
+            tree::rows(&objects).into_iter().map(|(position, branch)| (&all[position], branch)).collect()
+        }
     };
     if rows.is_empty() {
         return String::new();
@@ -106,28 +109,4 @@ fn values_read(judged: &Judged) -> Vec<(String, Value)> {
     }
     found.retain(|(path, _)| !path.is_empty());
     found
-}
-
-/// Depth first, each object with the lines that lead to it.
-fn by_owner(all: &[Judged]) -> Vec<(&Judged, String)> {
-    let positions: HashMap<_, _> =
-        all.iter().enumerate().map(|(position, judged)| (judged.object.uid(), position)).collect();
-    let parent = |position: usize| all[position].object.owner().and_then(|owner| positions.get(&owner.uid).copied());
-    let mut children: HashMap<Option<usize>, Vec<usize>> = HashMap::new();
-    (0..all.len()).for_each(|position| children.entry(parent(position)).or_default().push(position));
-    let (mut rows, mut shown) = (Vec::new(), HashSet::new());
-    // Objects that own each other in a circle have no root, and come last.
-    for root in children.get(&None).into_iter().flatten().copied().chain(0..all.len()) {
-        let mut pending = vec![(root, String::new(), String::new())];
-        while let Some((position, branch, indent)) = pending.pop() {
-            if shown.insert(position) {
-                rows.push((&all[position], branch));
-                for (from_end, child) in children.get(&Some(position)).into_iter().flatten().rev().enumerate() {
-                    let (corner, rail) = if from_end == 0 { ("└─", "  ") } else { ("├─", "│ ") };
-                    pending.push((*child, format!("{indent}{corner}"), format!("{indent}{rail}")));
-                }
-            }
-        }
-    }
-    rows
 }

@@ -1,40 +1,24 @@
 //! The JSON API: its paths and parameters, and who answers each.
 
 use http::StatusCode;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 
 use super::filter::Filter;
 use super::histograms::Histograms;
 use super::objects::Objects;
+use super::observer::Observed;
 use super::paging::Window;
-use super::tap::Seen;
-use super::traces::Order;
-use super::{graph, overview, pipelines};
+use super::query::Query;
+use super::trees::Forest;
+use super::{overview, pipelines};
 use crate::model::uid::Uid;
-use crate::model::verdict::Health;
 use crate::pipeline::component::Host;
 
 pub struct Question {
     /// What follows `/api/`.
     pub path: String,
     pub query: Query,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct Query {
-    /// Words that must all occur.
-    pub q: String,
-    pub namespace: Option<String>,
-    pub group: Option<String>,
-    pub kind: Option<String>,
-    pub phase: Option<String>,
-    pub health: Option<Health>,
-    pub stuck: Option<bool>,
-    pub order: Order,
-    pub offset: usize,
-    pub limit: Option<usize>,
 }
 
 pub type Answer = Result<Vec<u8>, Refusal>;
@@ -55,14 +39,15 @@ impl Refusal {
     }
 }
 
-pub fn answer(Question { path, query }: &Question, host: &Host, seen: &Seen) -> Answer {
+pub fn answer(Question { path, query }: &Question, host: &Host, observed: &Observed) -> Answer {
     let (objects, filter) = (Objects::of(host), Filter::new(query));
     let window = |usual| {
         Window::new(query.offset, query.limit.unwrap_or(usual))
             .map_err(|message| Refusal::new(StatusCode::BAD_REQUEST, message))
     };
     let find = |uid| objects.find(Uid::new(uid)).ok_or_else(|| Refusal::not_found("no watched object has this UID"));
-    let forest = || graph::Forest::grow(&objects, &filter, seen.links.borrow().resolve(&objects, &seen.relations));
+    let relations = observed.relations.borrow();
+    let forest = || Forest::new(&objects, &filter, &relations);
     match path.split_once('/').map_or((path.as_str(), None), |(topic, id)| (topic, Some(id))) {
         ("status", None) => encode(pipelines::status(host)),
         ("kinds", None) => encode(overview::kinds(&objects, &filter)),
@@ -70,15 +55,15 @@ pub fn answer(Question { path, query }: &Question, host: &Host, seen: &Seen) -> 
         ("objects", None) => encode(overview::list(&objects, &filter, window(50)?)),
         ("objects", Some(uid)) => {
             let object = find(uid)?;
-            let traces = seen.traces.borrow();
+            let traces = observed.traces.borrow();
             encode(json!({"object": object.card(), "traces": traces.about(object.uid())}))
         }
         ("graph", None) => encode(forest().trees(window(20)?)),
         ("graph", Some(uid)) => encode(forest().below(find(uid)?, window(50)?)),
-        ("latency", None) => encode(Histograms::read(&host.chains).summary(&seen.histograms.borrow(), &filter)),
-        ("traces", None) => encode(seen.traces.borrow().list(&filter, query.order, window(15)?)),
+        ("latency", None) => encode(Histograms::read(&host.chains).summary(&observed.histograms.borrow(), &filter)),
+        ("traces", None) => encode(observed.traces.borrow().list(&filter, query.order, window(15)?)),
         ("traces", Some(id)) => {
-            encode(seen.traces.borrow().waterfall(id).ok_or_else(|| Refusal::not_found("this trace is not kept"))?)
+            encode(observed.traces.borrow().waterfall(id).ok_or_else(|| Refusal::not_found("this trace is not kept"))?)
         }
         _ => Err(Refusal::not_found("the API has status, kinds, namespaces, objects, graph, latency and traces")),
     }

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use super::api::Query;
-use super::objects::Shown;
+use super::objects::{Objects, Shown};
+use super::query::Query;
 use crate::model::uid::Uid;
 use crate::pipeline::table::Entry;
 
@@ -19,6 +19,10 @@ impl<'q> Filter<'q> {
     pub fn new(query: &'q Query) -> Self {
         let words = query.q.split_whitespace().map(str::to_ascii_lowercase).collect();
         Self { query, words, uid: Uid::new(query.q.trim()), text: RefCell::default() }
+    }
+
+    pub fn matching<'o>(&self, objects: &'o Objects) -> impl Iterator<Item = Shown<'o>> {
+        objects.select(|entry| self.admits_entry(entry)).filter(|shown| self.admits_facts(shown))
     }
 
     pub fn admits(&self, shown: &Shown) -> bool {
@@ -45,13 +49,13 @@ impl<'q> Filter<'q> {
         self.words.iter().all(|word| text.contains(word))
     }
 
-    pub fn admits_entry(&self, entry: &Entry) -> bool {
+    fn admits_entry(&self, entry: &Entry) -> bool {
         let any_kind = self.query.group.is_none() && self.query.kind.is_none();
         self.admits_namespace(entry.namespace())
             && (any_kind || self.admits_kind(&entry.scope().kind.group, &entry.scope().kind.name))
     }
 
-    pub fn admits_facts(&self, shown: &Shown) -> bool {
+    fn admits_facts(&self, shown: &Shown) -> bool {
         let Shown { entry, facts, .. } = shown;
         let phase = facts.phase.unwrap_or_default();
         let search = || {

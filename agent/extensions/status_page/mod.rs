@@ -2,18 +2,18 @@
 
 mod api;
 mod filter;
-mod graph;
 mod histograms;
 mod objects;
+mod observer;
 mod overview;
 mod paging;
 mod pipelines;
-mod relations;
+mod query;
 mod server;
-mod tap;
 #[cfg(test)]
 mod tests;
 mod traces;
+mod trees;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -27,12 +27,12 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use self::tap::{Seen, Tap};
+use self::observer::{Observed, ObserverStage};
 use crate::net::http_server::{self, ListenAddress};
-use crate::pipeline::component::{Extension, Host, Setup};
+use crate::pipeline::component::{ChainObserver, Extension, Host, Setup};
 use crate::pipeline::processor::Processor;
 
-/// Further requests are told to come back.
+/// How many requests may wait for an answer. Further ones are refused.
 const WAITING_REQUESTS: usize = 32;
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,21 +51,23 @@ impl Default for Config {
 struct StatusPage {
     endpoint: ListenAddress,
     listener: Cell<Option<TcpListener>>,
-    seen: Rc<Seen>,
+    observed: Rc<Observed>,
 }
 
 pub fn build(config: Config, _: &Setup) -> anyhow::Result<Rc<dyn Extension>> {
-    Ok(Rc::new(StatusPage { endpoint: config.endpoint, listener: Cell::new(None), seen: Rc::new(Seen::new()?) }))
+    Ok(Rc::new(StatusPage { endpoint: config.endpoint, listener: Cell::new(None), observed: Rc::default() }))
+}
+
+impl ChainObserver for StatusPage {
+    fn stage(&self, chain: usize) -> Box<dyn Processor> {
+        Box::new(ObserverStage::new(chain, self.observed.clone()))
+    }
 }
 
 #[async_trait(?Send)]
 impl Extension for StatusPage {
-    fn inspects(&self) -> bool {
-        true
-    }
-
-    fn tap(&self) -> Option<Box<dyn Processor>> {
-        Some(Box::new(Tap::new(self.seen.clone())))
+    fn observer(&self) -> Option<&dyn ChainObserver> {
+        Some(self)
     }
 
     async fn start(&self) -> anyhow::Result<()> {
@@ -88,7 +90,7 @@ impl Extension for StatusPage {
             while let Some((question, reply)) = requests.recv().await {
                 if !reply.is_closed() {
                     let started = Instant::now();
-                    let _ = reply.send(api::answer(&question, &host, &self.seen));
+                    let _ = reply.send(api::answer(&question, &host, &self.observed));
                     // However many pages are open, the pipelines keep half of the thread.
                     tokio::time::sleep(started.elapsed()).await;
                 }

@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 
 use serde::Serialize;
 
-use super::filter::Filter;
 use crate::model::kind::Kind;
 use crate::model::time::Time;
 use crate::model::uid::Uid;
@@ -14,7 +13,15 @@ use crate::model::verdict::Health;
 use crate::pipeline::chain::Chain;
 use crate::pipeline::component::Host;
 use crate::pipeline::processor::Facts;
-use crate::pipeline::table::Entry;
+use crate::pipeline::table::{Entry, Slot};
+
+/// Where an object is kept. One that passes through several chains has a location in each.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location {
+    /// A position in [`Host::chains`].
+    pub chain: u32,
+    pub slot: Slot,
+}
 
 pub struct Objects<'h>(Vec<Ref<'h, Chain>>);
 
@@ -27,7 +34,16 @@ impl<'h> Objects<'h> {
         self.0.iter().flat_map(|chain| chain.table().coverage.scopes()).map(|scope| &scope.kind)
     }
 
-    /// With what every chain knows about it. An object without any facts was filtered out.
+    pub fn locations(&self, uid: Uid) -> impl Iterator<Item = Location> {
+        let chains = (0..).zip(&self.0);
+        chains.flat_map(move |(chain, it)| it.table().find_all(uid).map(move |slot| Location { chain, slot }))
+    }
+
+    pub fn uid_at(&self, Location { chain, slot }: Location) -> Option<Uid> {
+        Some(self.0.get(chain as usize)?.table().entry(slot).uid())
+    }
+
+    /// An object with what every chain knows about it. `None` also if a filter kept it from all processors.
     pub fn find(&self, uid: Uid) -> Option<Shown<'_>> {
         let mut found: Option<Shown> = None;
         for (home, chain) in self.0.iter().enumerate() {
@@ -44,7 +60,7 @@ impl<'h> Objects<'h> {
         found
     }
 
-    /// Each object once. `wanted` spares the look-up of those that their entry alone rules out.
+    /// Each object once. `wanted` rules objects out early, which saves looking up their facts.
     pub fn select(&self, wanted: impl Fn(&Entry) -> bool) -> impl Iterator<Item = Shown<'_>> {
         let entries =
             self.0.iter().enumerate().flat_map(|(home, chain)| chain.table().entries().map(move |entry| (home, entry)));
@@ -52,13 +68,9 @@ impl<'h> Objects<'h> {
             self.find(entry.uid()).filter(|shown| (shown.home, shown.entry.slot) == (home, entry.slot))
         })
     }
-
-    pub fn matching(&self, filter: &Filter) -> impl Iterator<Item = Shown<'_>> {
-        self.select(|entry| filter.admits_entry(entry)).filter(|shown| filter.admits_facts(shown))
-    }
 }
 
-/// What to look at first.
+/// How soon an object needs attention. The most urgent sorts first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
     Degraded,
@@ -69,13 +81,13 @@ pub enum Urgency {
     Fine,
 }
 
-/// Ordered by namespace, kind and name.
+/// An object on the page. Ordered by namespace, kind and name.
 pub struct Shown<'a> {
     pub entry: Entry<'a>,
     pub facts: Facts<'a>,
     /// The first chain that has it.
     home: usize,
-    /// The time in the chain that gave the phase.
+    /// The clock of the chain that gave the phase. A replay has its own.
     now: Time,
 }
 

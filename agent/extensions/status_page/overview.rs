@@ -9,7 +9,7 @@ use super::objects::{Card, Objects, Tally};
 use super::paging::{Page, Ranking, Window};
 use crate::model::kind::Kind;
 
-/// A controller may write anything into a phase.
+/// Bounds the answer, since a controller may write anything into a phase.
 const MAX_PHASES: usize = 24;
 const MAX_NAMESPACES: usize = 2000;
 
@@ -28,7 +28,7 @@ pub fn kinds<'a>(objects: &'a Objects, filter: &Filter) -> Vec<KindRow<'a>> {
     let watched = objects.kinds().map(key).filter(|(kind, group)| filter.admits_kind(group, kind));
     let mut rows: BTreeMap<_, _> =
         watched.map(|(kind, group)| ((kind, group), KindRow { group, kind, ..KindRow::default() })).collect();
-    for shown in objects.matching(filter) {
+    for shown in filter.matching(objects) {
         let Some(row) = rows.get_mut(&key(shown.kind())) else { continue };
         row.tally.count(&shown);
         if let Some(phase) = shown.facts.phase
@@ -43,7 +43,7 @@ pub fn kinds<'a>(objects: &'a Objects, filter: &Filter) -> Vec<KindRow<'a>> {
 }
 
 pub fn list<'a>(objects: &'a Objects, filter: &Filter, window: Window) -> Page<Card<'a>> {
-    let ranked = objects.matching(filter).map(|shown| (shown.urgency(), shown));
+    let ranked = filter.matching(objects).map(|shown| (shown.urgency(), shown));
     Ranking::page_of(ranked, window).map(|(_, shown)| shown.card())
 }
 

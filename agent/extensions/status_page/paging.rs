@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use serde::Serialize;
 
 const MAX_LIMIT: usize = 500;
-/// All that comes before a page is held while it is found.
+/// Bounds memory: finding a page means holding every item that ranks before it.
 const MAX_OFFSET: usize = 10_000;
 
 #[derive(Clone, Copy)]

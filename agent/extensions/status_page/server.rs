@@ -12,7 +12,8 @@ use http::uri::Authority;
 use http::{HeaderValue, Method, StatusCode, header};
 use tokio::sync::{mpsc, oneshot};
 
-use super::api::{Answer, Query, Question, Refusal};
+use super::api::{Answer, Question, Refusal};
+use super::query::Query;
 
 type Questions = mpsc::Sender<(Question, oneshot::Sender<Answer>)>;
 
@@ -84,8 +85,8 @@ async fn guard(State(local_only): State<bool>, request: Request, next: Next) -> 
     response
 }
 
-/// A web site can point its own name at 127.0.0.1, but the browser still sends that name. Any port will do,
-/// since a port-forward changes it.
+/// Guards against DNS rebinding: a web site can point its own name at 127.0.0.1, but the browser still sends that
+/// name. Any port will do, since a port-forward changes it.
 fn is_for_localhost(request: &Request) -> bool {
     let from_header = || Authority::try_from(request.headers().get(header::HOST)?.as_bytes()).ok();
     request.uri().authority().cloned().or_else(from_header).is_some_and(|authority| {

@@ -1,4 +1,4 @@
-//! The API's answers, from real chains with a tap at the end.
+//! The API's answers, from real chains that end in an observer stage.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::api::{self, Question};
-use super::tap::{Seen, Tap};
+use super::observer::{Observed, ObserverStage};
 use crate::cluster::change::Demand;
 use crate::model::attributes::text;
 use crate::model::kind::Kind;
@@ -64,7 +64,7 @@ impl Processor for AlwaysPending {
 struct Page {
     rig: Rig,
     host: Host,
-    seen: Rc<Seen>,
+    observed: Rc<Observed>,
 }
 
 impl Page {
@@ -74,23 +74,23 @@ impl Page {
 
     /// One chain per processor.
     fn with_chains(processors: Vec<Box<dyn Processor>>) -> Self {
-        let seen = Rc::new(Seen::new().unwrap());
+        let observed = Rc::new(Observed::default());
         let (changes, listener) = tokio::sync::watch::channel(());
-        let chain = |processor| {
-            let stages = [processor, Box::new(Tap::new(seen.clone())) as Box<dyn Processor>];
+        let chain = |(position, processor)| {
+            let stages = [processor, Box::new(ObserverStage::new(position, observed.clone())) as Box<dyn Processor>];
             Chain::new(stages.map(|stage| (String::new(), stage)).into(), true, changes.clone())
         };
-        let chains: Vec<_> = processors.into_iter().map(chain).collect();
+        let chains: Vec<_> = processors.into_iter().enumerate().map(chain).collect();
         let consumer = Consumer::new("test", chains.clone(), listener, CancellationToken::new());
         let host = Host { statuses: Default::default(), chains, pipelines: Vec::new() };
-        Self { rig: Rig { consumer, chain: host.chains[0].clone(), exported: Rc::default() }, host, seen }
+        Self { rig: Rig { consumer, chain: host.chains[0].clone(), exported: Rc::default() }, host, observed }
     }
 
     fn get(&self, target: &str) -> Value {
         let uri: http::Uri = format!("/{target}").parse().unwrap();
         let question =
             Question { path: uri.path()[1..].to_owned(), query: axum::extract::Query::try_from_uri(&uri).unwrap().0 };
-        serde_json::from_slice(&api::answer(&question, &self.host, &self.seen).unwrap()).unwrap()
+        serde_json::from_slice(&api::answer(&question, &self.host, &self.observed).unwrap()).unwrap()
     }
 
     fn names(&self, target: &str, key: &str) -> String {
@@ -169,7 +169,11 @@ fn the_list_puts_trouble_first_and_leaves_out_what_was_filtered() {
 
 #[test]
 fn every_builtin_relation_joins_and_ends_with_its_object() {
-    let page = Page::new();
+    builtin_relations_join(&Page::new());
+    builtin_relations_join(&Page::with_chains(vec![Box::new(Judge::default()), Box::new(Judge::default())]));
+}
+
+fn builtin_relations_join(page: &Page) {
     let one = |version, kind, name, fields| page.rig.watch(version, kind, &[object(name, "", fields)]);
     let selector = json!({"spec": {"selector": {"matchLabels": {"app": "web"}}}});
     one("apps/v1", "Deployment", "web", selector.clone());

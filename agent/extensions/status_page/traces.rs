@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::trace::v1::{Span, status::StatusCode};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::filter::Filter;
 use super::paging::{Page, Ranking, Window};
+use super::query::Order;
 use crate::model::attributes::{self, clip, hex};
 use crate::model::time::Time;
 use crate::model::uid::Uid;
@@ -23,14 +24,6 @@ const SLOWEST_FOR: Duration = Duration::from_secs(3600);
 const MAX_SPANS: usize = 100;
 const MAX_EVENTS: usize = 8;
 const MAX_TEXT_BYTES: usize = 256;
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Order {
-    #[default]
-    Recent,
-    Slowest,
-}
 
 struct Step {
     id: [u8; 8],
@@ -121,7 +114,7 @@ impl Trace {
             return;
         }
         self.steps.push(step);
-        // A parent outlasts its children, so dropping the shortest keeps the shape.
+        // A parent lasts longer than its children, so dropping the shortest span orphans none.
         let worth = |(_, step): &(usize, &Step)| (step.duration(), step.stage == "total");
         if self.steps.len() > MAX_SPANS
             && let Some((least, _)) = self.steps.iter().enumerate().min_by_key(worth)

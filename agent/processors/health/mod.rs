@@ -83,7 +83,7 @@ pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>
         Reloader::load(sources, setup.status.clone()).map_err(|error| config.rules.error(format!("{error:#}")))?;
     Ok(Box::new(HealthProcessor {
         config,
-        keeps_all_messages: setup.is_inspected(),
+        keeps_all_messages: setup.keeps_object_detail,
         rules,
         reloader,
         judges: BTreeMap::new(),

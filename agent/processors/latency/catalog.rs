@@ -15,7 +15,7 @@ use crate::settings::embedded;
 use crate::settings::values::NameOr;
 use crate::settings::yaml::{self, Error, Located};
 
-/// Each takes one bit per object.
+/// Each lifecycle takes one bit of a `u16` per object.
 const MAX_PER_KIND: usize = u16::BITS as usize;
 const MAX_USERS_PER_KIND: usize = 6;
 

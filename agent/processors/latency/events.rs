@@ -1,7 +1,7 @@
 //! Kubernetes Events, as notes on the spans of the objects that they are about.
 
+use super::mark::Mark;
 use super::milestone::Reached;
-use super::run::Mark;
 use crate::model::attributes::clip;
 use crate::model::fields::FieldSet;
 use crate::model::object::Object;
@@ -33,7 +33,7 @@ pub fn select(fields: &mut FieldSet) {
 }
 
 impl Note {
-    /// Reads either API's form.
+    /// Reads an Event of `v1` or of `events.k8s.io`.
     pub fn of(event: &Object, arrival: Arrival, now: Time) -> Option<Self> {
         let first = |keys: &[&str]| keys.iter().map(|key| event.root().get(key)).find(|value| !value.is_null());
         let text = |keys: &[&str]| Text::from(clip(first(keys).map_or("", Value::str), MAX_MESSAGE_BYTES));

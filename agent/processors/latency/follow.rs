@@ -1,35 +1,55 @@
-//! Decides, at each sight of an object, which of its lifecycles begin, go on or end.
+//! Decides, each time that an object is seen, which of its lifecycles begin, go on or end.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::catalog::Catalog;
 use super::durations::Detail;
 use super::ids::RunId;
 use super::lifecycle::Lifecycle;
+use super::mark::Mark;
 use super::milestone::{Reached, View};
-use super::open::{Key, Open, Place};
-use super::run::{Mark, Outcome, Run, ending};
+use super::open::{Key, Open, OpenRuns, Place};
+use super::run::{Outcome, Run, ending};
 use super::traces::{Fallback, Placement, Search};
-use super::{LatencyProcessor, TEMPLATE_HASH};
 use crate::cel::{Expression, Input};
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::uid::Uid;
 use crate::model::value::Text;
 use crate::pipeline::processor::{Arrival, Context};
-use crate::pipeline::table::Entry;
+use crate::pipeline::relations::keys::{JoinBy, Side};
+use crate::pipeline::status::Status;
+use crate::pipeline::table::{Entry, PerSlot, Slot};
+use crate::pipeline::watch::ScopeId;
+
+pub const TEMPLATE_HASH: &str = "pod-template-hash";
 
 /// An object that enters a selector later than this after its lifecycle's end has been measured elsewhere, or never.
 const JUST_FINISHED: Duration = Duration::from_secs(5);
 
-/// Far more than a list of clusters takes.
+/// How much of the value of `only_if_changed` is compared. Karmada's list of clusters takes far less.
 const MAX_SUBJECT_BYTES: usize = 64 << 10;
+
+pub struct LatencyProcessor {
+    pub interval: Duration,
+    pub workload_attributes: bool,
+    pub status: Status,
+    pub catalog: Catalog,
+    pub lifecycles: BTreeMap<ScopeId, Rc<[Rc<Lifecycle>]>>,
+    /// A bit for each lifecycle of the object that needs no new run: it has had one, or is skipped.
+    pub taken: PerSlot<u16>,
+    /// For lifecycles that repeat: the last occurrence seen, and when the one before it was first seen.
+    pub occurrences: BTreeMap<(Slot, usize), Occurrence>,
+    pub open: OpenRuns,
+}
 
 #[derive(Default)]
 pub struct Occurrence {
-    /// What its run is called by.
+    /// The value of `occurrence` that names the current run.
     name: Text,
     /// The latest value of `occurrence`. It differs from `name` after a repeat that changed nothing.
     value: Text,
@@ -39,7 +59,7 @@ pub struct Occurrence {
     previous_seen: Time,
 }
 
-/// One sight of an object.
+/// One state of an object, and how it arrived.
 pub struct Observation<'a> {
     pub entry: &'a Entry<'a>,
     pub object: &'a Object,
@@ -59,7 +79,7 @@ fn longer_text_of<'a>(expression: &'a Expression, input: &Input<'a>, max_bytes: 
     text
 }
 
-/// A lifecycle's end by the object's own timestamp lies before this instance began to watch.
+/// Whether a lifecycle ended, by the object's own timestamp, before this instance began to watch.
 fn predates_watch(end: Option<Time>, entry: &Entry, cx: &Context) -> bool {
     end.is_some_and(|end| end.seconds() < cx.table.coverage.opened(entry.scope().id).seconds())
 }
@@ -105,7 +125,7 @@ impl LatencyProcessor {
         self.taken.insert(seen.entry.slot, taken);
     }
 
-    /// Takes the object's news into the run that is open for this lifecycle, if there is one.
+    /// Updates the run that is open for this lifecycle, if there is one, and ends it if the object says so.
     fn advance<'a>(
         &mut self,
         lifecycle: &'a Rc<Lifecycle>,
@@ -117,7 +137,7 @@ impl LatencyProcessor {
         let is_ours = |(_, open): &(Key, &mut Open)| Rc::ptr_eq(&open.run.lifecycle, lifecycle);
         let Some((key, open)) = self.open.of(seen.entry.uid(), seen.entry.slot).find(is_ours) else { return };
         let ended = if open.occurrence == occurrence {
-            // It was found in a moment of trouble, and now shows that it had finished long before.
+            // The first list caught it briefly unready, and it now shows that it had finished before the watch began.
             let end = || lifecycle.end.reached(view).and_then(|Reached(end)| end);
             if open.was_listed && !occurrence.is_empty() && predates_watch(end(), seen.entry, cx) {
                 return self.open.abandon(key);
@@ -183,7 +203,10 @@ impl LatencyProcessor {
         let (uid, slot) = (seen.entry.uid(), seen.entry.slot);
         let id = RunId::new(uid, &lifecycle.name, &occurrence);
         let place = self.place(lifecycle, id, started, view, seen, cx);
-        let children_key = lifecycle.children.as_ref().and_then(|children| children.key(seen.object, Some(uid)));
+        let children_key = lifecycle
+            .children
+            .as_ref()
+            .and_then(|children| children.by.key(Side::Parent, &seen.entry.scope().kind, seen.object));
         let detail = if self.workload_attributes { workload(seen, cx) } else { Detail::None };
         let key = self.open.add(
             uid,
@@ -208,7 +231,8 @@ impl LatencyProcessor {
         true
     }
 
-    /// A parent is looked for only among what this identity watches, so that every node's agent does the same.
+    /// Decides which trace a run joins. A node's pods never look among the cluster-wide objects, so that a node's
+    /// agent gives the same traces whether or not it is the leader.
     fn place<'a>(
         &self,
         lifecycle: &'a Lifecycle,
@@ -227,14 +251,14 @@ impl LatencyProcessor {
             let fallback = Fallback::Place(Placement::below_root(RunId::new(key, &lifecycle.name, &occurrence)));
             return Place::Seeking(Search { key, occurrence, start, fallback });
         }
-        let Some(key) = join.key(view.object, entry.owner().map(|owner| owner.uid)) else {
+        let Some(key) = join.by.key(Side::Child, &entry.scope().kind, view.object) else {
             return Place::Found(own_trace);
         };
-        // Nothing but its parent can show that one which was found is really going on.
+        // A run from the first list may only look unfinished, so it counts only if its parent is going on too.
         if join.required && arrival == Arrival::FirstList {
             return Place::Seeking(Search { key, occurrence, start, fallback: Fallback::Drop });
         }
-        let owner = entry.owner().filter(|_| join.labels.is_empty());
+        let owner = entry.owner().filter(|_| matches!(join.by, JoinBy::Owner));
         let mut candidates = cx.table.coverage.scopes().filter(|scope| {
             scope.identity.writer.is_node() == entry.scope().identity.writer.is_node()
                 && owner.is_none_or(|owner| owner.kind == scope.kind.name)
@@ -251,7 +275,7 @@ impl LatencyProcessor {
     }
 }
 
-/// A deleted object's last words are about its deletion, and a successful one needs none.
+/// Only while the run goes on or when it fails: a deleted object's status is about its deletion.
 fn note_reason<'a>(run: &mut Run, lifecycle: &'a Lifecycle, view: &View<'a>, outcome: Option<Outcome>) {
     if matches!(outcome, None | Some(Outcome::Failure)) {
         run.note_reason(lifecycle, view);

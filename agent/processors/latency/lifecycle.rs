@@ -11,8 +11,7 @@ use super::parts::{Part, PartConfig};
 use crate::cel::{Expression, Template, Variables};
 use crate::model::fields::FieldSet;
 use crate::model::kind::KindPattern;
-use crate::model::object::Object;
-use crate::model::uid::Uid;
+use crate::pipeline::relations::keys::JoinBy;
 use crate::settings::units::GoDuration;
 use crate::settings::values::{Names, Ordered};
 use crate::settings::yaml::{Error, Located};
@@ -100,6 +99,8 @@ struct StepsConfig {
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct JoinConfig {
+    /// Join by this built-in relation, such as `karmada-binding`, and not by ownerReferences.
+    relation: Option<Located<String>>,
     /// Join by the value of the first of these labels, and not by ownerReferences.
     labels: Vec<String>,
     /// In `parent`: CEL for the parent's occurrence, where the child knows it.
@@ -146,11 +147,22 @@ pub struct Steps {
 }
 
 pub struct Join {
-    pub labels: Vec<String>,
+    pub by: JoinBy,
     pub occurrence: Option<Expression>,
     pub required: bool,
     pub uid: Option<Expression>,
     pub signpost: bool,
+}
+
+impl JoinConfig {
+    fn join_by(&self) -> Result<JoinBy, Error> {
+        match (&self.relation, self.labels.is_empty()) {
+            (None, true) => Ok(JoinBy::Owner),
+            (None, false) => Ok(JoinBy::Labels(self.labels.clone())),
+            (Some(name), true) => JoinBy::relation(name).map_err(|message| name.error(message)),
+            (Some(name), false) => Err(name.error("give either `relation` or `labels`, not both")),
+        }
+    }
 }
 
 impl LifecycleConfig {
@@ -222,7 +234,7 @@ impl Lifecycle {
             .chain(steps)
             .chain(joins().flat_map(|join| join.occurrence.iter().chain(&join.uid)))
             .for_each(|expression| expression.select(fields));
-        joins().flat_map(|join| &join.labels).for_each(|label| fields.add(["metadata", "labels", label]));
+        joins().for_each(|join| join.by.select(fields));
     }
 }
 
@@ -251,18 +263,6 @@ impl Stage {
 impl Join {
     fn compile(config: &JoinConfig, variables: &Variables) -> Result<Self, Error> {
         let (occurrence, uid) = (variables.optional(&config.occurrence)?, variables.optional(&config.uid)?);
-        Ok(Self {
-            labels: config.labels.clone(),
-            occurrence,
-            required: config.required,
-            uid,
-            signpost: config.signpost,
-        })
-    }
-
-    /// What parent and child have in common: a label's value, or else `uid`.
-    pub fn key(&self, object: &Object, uid: Option<Uid>) -> Option<Uid> {
-        let mut values = self.labels.iter().map(|label| object.metadata().get("labels").get(label).str());
-        if self.labels.is_empty() { uid } else { values.find(|value| !value.is_empty()).map(Uid::new) }
+        Ok(Self { by: config.join_by()?, occurrence, required: config.required, uid, signpost: config.signpost })
     }
 }

@@ -6,6 +6,7 @@ mod events;
 mod follow;
 mod ids;
 mod lifecycle;
+mod mark;
 mod milestone;
 mod nesting;
 mod open;
@@ -17,16 +18,16 @@ mod tests;
 mod traces;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 use std::time::Duration;
 
 use catalog::Catalog;
 use durations::Durations;
-use follow::{Observation, Occurrence};
-use lifecycle::{Lifecycle, LifecycleConfig};
+use follow::{LatencyProcessor, Observation, TEMPLATE_HASH};
+use lifecycle::LifecycleConfig;
+use mark::Mark;
 use milestone::Moment;
 use open::{Open, OpenRuns};
-use run::{Mark, Outcome};
+use run::Outcome;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -35,9 +36,8 @@ use crate::model::kind::Kind;
 use crate::model::time::Time;
 use crate::pipeline::component::Setup;
 use crate::pipeline::processor::{Arrival, Context, Flow, Processor, Removal, Update};
-use crate::pipeline::status::Status;
-use crate::pipeline::table::{PerSlot, Slot, Table};
-use crate::pipeline::watch::{ScopeId, Watch, WatchId};
+use crate::pipeline::table::{PerSlot, Table};
+use crate::pipeline::watch::{Watch, WatchId};
 use crate::series::histogram::Bounds;
 use crate::series::pass::Pass;
 use crate::settings::units::{GoDuration, Interval};
@@ -45,7 +45,6 @@ use crate::settings::values::NameOr;
 use crate::settings::yaml::Located;
 
 const DEFAULT_BUCKETS: [f64; 14] = [0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0, 900.0, 3600.0];
-const TEMPLATE_HASH: &str = "pod-template-hash";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -80,19 +79,6 @@ impl Default for Config {
             max_series: 5_000,
         }
     }
-}
-
-struct LatencyProcessor {
-    interval: Duration,
-    workload_attributes: bool,
-    status: Status,
-    catalog: Catalog,
-    lifecycles: BTreeMap<ScopeId, Rc<[Rc<Lifecycle>]>>,
-    /// A bit for each lifecycle of the object that has been opened, or is not to be.
-    taken: PerSlot<u16>,
-    /// For lifecycles that repeat: the last occurrence seen, and when the one before it was first seen.
-    occurrences: BTreeMap<(Slot, usize), Occurrence>,
-    open: OpenRuns,
 }
 
 pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>> {

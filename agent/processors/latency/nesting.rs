@@ -6,14 +6,14 @@ use std::rc::{Rc, Weak};
 
 use opentelemetry_proto::tonic::trace::v1::Span;
 
-/// In nanoseconds. A greater difference is real, and stays.
+/// The precision of timestamps, in nanoseconds. A child that sticks out by more really does, and is left alone.
 const PRECISION: u64 = 1_000_000_000;
 
 /// The time that a run's span takes up.
 #[derive(Default)]
 pub struct SpanBounds {
     parent: OnceCell<Weak<SpanBounds>>,
-    /// Until its own span is sent, that of the spans below it.
+    /// The start and end of its span once that is sent. Before then, of the spans below it that have been sent.
     extent: Cell<Option<(u64, u64)>>,
     is_sent: Cell<bool>,
 }
@@ -30,17 +30,18 @@ impl SpanBounds {
     }
 
     fn ancestors(&self) -> impl Iterator<Item = Rc<SpanBounds>> {
-        std::iter::successors(self.parent.get().and_then(Weak::upgrade), |frame| frame.parent.get()?.upgrade())
+        std::iter::successors(self.parent.get().and_then(Weak::upgrade), |bounds| bounds.parent.get()?.upgrade())
     }
 
-    /// Takes a run's spans, its total first. Whichever of a parent and a child is sent last gives way.
+    /// Takes a run's spans, its total first. Of a parent and a child, the one that is sent last is adjusted.
     pub fn fit(&self, spans: &mut [Span]) {
         if let (Some(total), Some((start, end))) = (spans.first_mut(), self.extent.get()) {
             let (start, end) = (start.min(total.start_time_unix_nano), end.max(total.end_time_unix_nano));
             nudge(&mut total.start_time_unix_nano, start);
             nudge(&mut total.end_time_unix_nano, end);
         }
-        if let Some((start, end)) = self.ancestors().find(|frame| frame.is_sent.get()).and_then(|it| it.extent.get()) {
+        if let Some((start, end)) = self.ancestors().find(|bounds| bounds.is_sent.get()).and_then(|it| it.extent.get())
+        {
             for span in spans.iter_mut() {
                 let events = span.events.iter_mut().map(|event| &mut event.time_unix_nano);
                 for time in events.chain([&mut span.start_time_unix_nano, &mut span.end_time_unix_nano]) {
@@ -53,8 +54,8 @@ impl SpanBounds {
         };
         self.extent.set(Some((start, end)));
         self.is_sent.set(true);
-        for frame in self.ancestors().take_while(|frame| !frame.is_sent.get()) {
-            frame.extent.update(|below| Some(below.map_or((start, end), |it| (it.0.min(start), it.1.max(end)))));
+        for bounds in self.ancestors().take_while(|bounds| !bounds.is_sent.get()) {
+            bounds.extent.update(|below| Some(below.map_or((start, end), |it| (it.0.min(start), it.1.max(end)))));
         }
     }
 }
@@ -65,13 +66,13 @@ mod tests {
 
     /// Sends a grandparent, a parent and a child in this order, with times in milliseconds.
     fn send(order: [usize; 3], mut times: [(u64, u64); 3]) -> [(u64, u64); 3] {
-        let frames: [Rc<SpanBounds>; 3] = Default::default();
-        frames[1].put_in(&frames[0]);
-        frames[2].put_in(&frames[1]);
+        let bounds: [Rc<SpanBounds>; 3] = Default::default();
+        bounds[1].put_in(&bounds[0]);
+        bounds[2].put_in(&bounds[1]);
         for index in order {
             let (start_time_unix_nano, end_time_unix_nano) = (times[index].0 * 1_000_000, times[index].1 * 1_000_000);
             let mut spans = [Span { start_time_unix_nano, end_time_unix_nano, ..Span::default() }];
-            frames[index].fit(&mut spans);
+            bounds[index].fit(&mut spans);
             times[index] = (spans[0].start_time_unix_nano / 1_000_000, spans[0].end_time_unix_nano / 1_000_000);
         }
         times

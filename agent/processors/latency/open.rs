@@ -10,8 +10,9 @@ use opentelemetry_proto::tonic::common::v1::KeyValue;
 use super::durations::{Detail, Durations};
 use super::events::Note;
 use super::ids::{RunId, SpanId};
+use super::mark::Mark;
 use super::nesting::SpanBounds;
-use super::run::{Mark, Outcome, Run};
+use super::run::{Outcome, Run};
 use super::spans::{self, Finished};
 use super::traces::{Fallback, Found, Parents, Placement, Search};
 use crate::model::attributes::text;
@@ -29,7 +30,7 @@ const EVENT_WAIT: Duration = Duration::from_secs(1);
 const MAX_EARLY_NOTES: usize = 128;
 /// After a failure, the lifecycles below it have this long to report an end of their own.
 const OWN_END_WAIT: Duration = Duration::from_secs(2);
-/// Until then, children that are seen late are cut short too.
+/// For this long after a failure, children that are seen late are cut short too.
 const FAILURE_REMEMBERED: Duration = Duration::from_secs(10);
 
 /// The object's UID first, so that an Event finds its runs.
@@ -49,14 +50,14 @@ pub struct Open {
     pub was_listed: bool,
     pub place: Place,
     pub bounds: Rc<SpanBounds>,
-    /// By which children find it.
+    /// The join key by which its children find it.
     pub children_key: Option<Uid>,
     pub detail: Detail,
     pub notes: Vec<Note>,
     pub ended: Option<Ended>,
 }
 
-/// With all that is needed from the object, which may be gone before the spans leave.
+/// A run's end. It copies what the spans need from the object, which may be gone before they are sent.
 pub struct Ended {
     outcome: Outcome,
     mark: Mark,
@@ -87,7 +88,7 @@ pub struct OpenRuns {
     max_open: usize,
     serial: u64,
     parents: Parents,
-    /// Runs without a place, and when each gives up.
+    /// Runs that still look for their parent, and when each gives up.
     seeking: BTreeMap<Key, Time>,
     timeouts: Timers<Key>,
     departures: Timers<Key>,
@@ -137,7 +138,7 @@ impl OpenRuns {
         self.early_notes.push_back(note);
     }
 
-    /// Whether the run's search for a parent is over. It is for one that has `waited` long enough.
+    /// Looks for the run's parent, and says whether the search is over. Once it has `waited`, it takes its fallback.
     fn settle(&mut self, key: Key, waited: bool, table: &Table) -> bool {
         let Some(open) = self.runs.get_mut(&key) else { return true };
         let placement = match &open.place {
@@ -171,7 +172,7 @@ impl OpenRuns {
         let is_full = self.is_full();
         let Some(open) = self.runs.get_mut(&key) else { return };
         let entry = cx.table.entry(open.slot);
-        // Found by a relist, it has ended by now at the latest.
+        // A relist found it ended and without a timestamp, so now is the latest that it can have ended.
         let mark = if mark == Mark::Unknown { Mark::Arrived(cx.now) } else { mark };
         if let Some(children_key) = open.children_key {
             let time = mark.time(true).unwrap_or(cx.now);
@@ -245,8 +246,8 @@ impl OpenRuns {
         !due.is_empty()
     }
 
-    /// A run that finds its place can be the parent that another waits for, so the search repeats. Those that
-    /// have no parent in sight give up first: their children then join them.
+    /// A run that finds its parent can be the parent that another waits for, so the search repeats. Runs with no
+    /// candidate for a parent give up first and start their own traces, which their children can then join.
     fn place_seekers(&mut self, flush: bool, cx: &mut Context) {
         for impatient in [false, true] {
             loop {

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::events::Note;
+use super::mark::Interval;
 use super::milestone::{Milestone, MilestoneConfig};
-use super::run::Interval;
 use crate::cel::Variables;
 use crate::settings::yaml::Error;
 

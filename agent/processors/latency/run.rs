@@ -1,9 +1,9 @@
 //! One lifecycle of one object, from its start to its end.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use super::lifecycle::{Lifecycle, Steps};
+use super::mark::{Interval, Mark};
 use super::milestone::{Milestone, Moment, Reached, View};
 use crate::cel::Val;
 use crate::model::attributes::clip;
@@ -13,43 +13,6 @@ use crate::pipeline::processor::Arrival;
 
 const MAX_STEPS: usize = 32;
 const MAX_REASON_BYTES: usize = 256;
-const SECOND: Duration = Duration::from_secs(1);
-
-/// When a milestone was reached.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mark {
-    /// By the object's own timestamp, in whole seconds, and as the event's arrival refines that within its second.
-    Own(Time, Option<Time>),
-    Arrived(Time),
-    /// Found in a list, with no timestamp.
-    Unknown,
-}
-
-impl Mark {
-    pub fn new(Reached(own): Reached, arrival: Arrival, now: Time) -> Self {
-        match (own, arrival) {
-            (Some(own), _) if own != Time::from_seconds(own.seconds()) => Self::Own(own, Some(own)),
-            (Some(own), Arrival::Live) if (own..own + SECOND * 2).contains(&now) => {
-                Self::Own(own, Some(now.min(own + SECOND - Duration::from_millis(1))))
-            }
-            (Some(own), _) => Self::Own(own, None),
-            (None, Arrival::Live) => Self::Arrived(now),
-            (None, _) => Self::Unknown,
-        }
-    }
-
-    pub fn time(self, refined: bool) -> Option<Time> {
-        match self {
-            Self::Own(_, Some(time)) if refined => Some(time),
-            Self::Own(time, _) | Self::Arrived(time) => Some(time),
-            Self::Unknown => None,
-        }
-    }
-
-    fn is_coarse(self) -> bool {
-        matches!(self, Self::Own(_, None))
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
@@ -73,12 +36,6 @@ impl Outcome {
     }
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Interval {
-    pub start: Option<Mark>,
-    pub end: Option<Mark>,
-}
-
 pub struct Step {
     pub stage: usize,
     pub name: Text,
@@ -88,13 +45,14 @@ pub struct Step {
 pub struct Run {
     pub lifecycle: Rc<Lifecycle>,
     pub start: Mark,
-    /// It was going on when first seen, and does not tell since when. It has spans for its children's sake, but is no sample.
+    /// It was going on when first seen, and its start is unknown. It gets spans, so that its children have a
+    /// parent, but stays out of the histograms.
     pub is_partial: bool,
     /// Each mark keeps the first time that it was reached: conditions can flap later.
     pub stages: Box<[Interval]>,
     pub parts: Box<[Interval]>,
     pub steps: Vec<Step>,
-    /// What the object last said about itself.
+    /// The lifecycle's `reason`, as last rendered.
     pub reason: Text,
     /// The lifecycle above it whose failure ended it, such as `Deployment rollout`.
     pub cut_short_by: Option<Text>,

@@ -11,7 +11,8 @@ use opentelemetry_proto::tonic::trace::v1::{Span, Status};
 
 use super::events::Note;
 use super::ids::{RunId, SpanId};
-use super::run::{Interval, Mark, Outcome, Run};
+use super::mark::{Interval, Mark};
+use super::run::{Outcome, Run};
 use super::traces::Placement;
 use crate::model::attributes::{attribute, text};
 use crate::model::time::Time;
@@ -43,7 +44,7 @@ pub struct Finished<'a> {
 }
 
 impl Finished<'_> {
-    /// What has not ended by itself ends with `enclosing`.
+    /// An interval without an end takes the end and the outcome of the span around it, `enclosing`.
     fn measure(
         &self,
         stage: &Arc<str>,
@@ -54,7 +55,7 @@ impl Finished<'_> {
     ) -> Option<Measured> {
         let (end_mark, outcome) = marks.end.map_or(enclosing, |end| (end, Outcome::Success));
         let (start, end) = (marks.start?.time(refined)?, end_mark.time(refined)?);
-        // An arrival is a little late, so it can pass a timestamp of the following second.
+        // A start that is known by its event's arrival is a little late, and may fall in the second after the end.
         let slack = u32::from(matches!(marks.start, Some(Mark::Arrived(_))));
         let (span_id, is_valid) =
             (self.id.span(&[stage, step, outcome.name()]), end.seconds().saturating_add(slack) >= start.seconds());

@@ -183,6 +183,16 @@ fn a_nodes_pod_links_to_a_span_that_the_leader_emits() {
 }
 
 #[test]
+fn a_join_names_a_known_relation_or_labels() {
+    let error = |join: &str| {
+        let config = format!("lifecycles: [{{name: a, apiVersion: v1, kind: Pod, end: removal, parent: {join}}}]");
+        build(super::build, &config).err().unwrap().to_string()
+    };
+    assert!(error("{relation: karmada-bindng}").contains("karmada-binding"));
+    assert!(error("{relation: karmada-binding, labels: [a]}").contains("not both"));
+}
+
+#[test]
 fn a_binding_joins_its_works_and_a_reschedule_is_measured_apart() {
     let rig = rig("");
     let [bindings, works] = ["ResourceBinding", "Work"].map(|kind| rig.watch("work.karmada.io/v1alpha2", kind, &[]));

@@ -1,4 +1,7 @@
 //! Joins the lifecycles of related objects into one trace.
+//!
+//! Related objects share a [join key](crate::pipeline::relations::keys). A span's parent is one run of an object,
+//! which may have ended or lost its object by then, so runs are remembered here under those keys.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -36,10 +39,10 @@ impl Placement {
     }
 }
 
-/// What a child looks for.
+/// How a child looks for its parent's run.
 pub struct Search {
     pub key: Uid,
-    /// Empty if the child does not know it.
+    /// The parent's occurrence. Empty if the child does not know it.
     pub occurrence: Text,
     pub start: Time,
     pub fallback: Fallback,

@@ -1,27 +1,31 @@
-# What the status page's graph joins, besides ownerReferences. An object has one place in the graph:
-# under its owner, else by the first relation here that finds it one.
+# How objects belong together, besides ownerReferences. A lifecycle can join by a relation's `name`.
+# In a tree an object has one place: under its owner, else by the first relation here that finds it a parent.
 relations:
-  - apiVersion: autoscaling/*
+  - name: scale-target
+    apiVersion: autoscaling/*
     kind: HorizontalPodAutoscaler
     label: scales
     beside: true
     join: {reference: {field: spec.scaleTargetRef}}
 
-  - apiVersion: keda.sh/*
+  - name: keda-scale-target
+    apiVersion: keda.sh/*
     kind: ScaledObject
     label: scales
     beside: true
     join: {reference: {field: spec.scaleTargetRef, default_kind: Deployment}}
 
   # Evaluating the selector would mean keeping every pod's labels. Most budgets copy their workload's.
-  - apiVersion: policy/*
+  - name: disruption-budget
+    apiVersion: policy/*
     kind: PodDisruptionBudget
     label: protects
     beside: true
     join:
       same_value: {field: spec.selector, apiVersion: apps/*, kind: [Deployment, StatefulSet, DaemonSet]}
 
-  - apiVersion: work.karmada.io/*
+  - name: karmada-binding
+    apiVersion: work.karmada.io/*
     kind: Work
     label: propagated
     join:
@@ -29,9 +33,10 @@ relations:
         field: metadata.labels["resourcebinding.karmada.io/permanent-id"]
         apiVersion: work.karmada.io/*
         kind: ResourceBinding
-        any_namespace: true
+        unique: true
 
-  - apiVersion: work.karmada.io/*
+  - name: karmada-binding
+    apiVersion: work.karmada.io/*
     kind: Work
     label: propagated
     join:
@@ -39,9 +44,10 @@ relations:
         field: metadata.labels["clusterresourcebinding.karmada.io/permanent-id"]
         apiVersion: work.karmada.io/*
         kind: ClusterResourceBinding
-        any_namespace: true
+        unique: true
 
-  - apiVersion: kustomize.toolkit.fluxcd.io/*
+  - name: flux-inventory
+    apiVersion: kustomize.toolkit.fluxcd.io/*
     kind: Kustomization
     label: in inventory
     join: {inventory: {field: status.inventory.entries}}

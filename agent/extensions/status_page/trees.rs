@@ -1,16 +1,16 @@
-//! Owners and what they own, as trees.
+//! The page's graph: each object under its owner, or else under a related object.
 //!
-//! A request keeps a tally per owner and nothing per leaf. It picks a page of roots, and then finds
-//! their dependents one level per pass, so that it never holds more than it sends.
+//! A request keeps a tally per parent and nothing per leaf. It picks a page of roots, and then finds
+//! their children one level per pass, so that it never holds more than it sends.
 
 use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::filter::Filter;
-use super::objects::{Card, Objects, Shown, Tally, Urgency};
+use super::objects::{Card, Location, Objects, Shown, Tally, Urgency};
 use super::paging::{Page, Ranking, Window};
-use super::relations::{Attachments, Relation};
 use crate::model::uid::Uid;
+use crate::pipeline::relations::{Graph, Relation};
 use crate::pipeline::table::Entry;
 
 /// Further siblings are collapsed into a tally.
@@ -31,7 +31,7 @@ struct Descendants {
 pub struct Forest<'a> {
     objects: &'a Objects<'a>,
     filter: &'a Filter<'a>,
-    attachments: Attachments<'a>,
+    relations: &'a Graph<Location>,
     descendants: HashMap<Uid, Descendants>,
     /// One member of each cycle, which is drawn as its root.
     cut: HashSet<Uid>,
@@ -67,14 +67,15 @@ pub struct Branch<'a> {
 }
 
 impl<'a> Forest<'a> {
-    pub fn grow(objects: &'a Objects<'a>, filter: &'a Filter<'a>, attachments: Attachments<'a>) -> Self {
-        let mut forest = Self { objects, filter, attachments, descendants: HashMap::new(), cut: HashSet::new() };
+    pub fn new(objects: &'a Objects<'a>, filter: &'a Filter<'a>, relations: &'a Graph<Location>) -> Self {
+        let mut forest = Self { objects, filter, relations, descendants: HashMap::new(), cut: HashSet::new() };
         forest.count_children();
         let mut parents: HashMap<Uid, Uid> = forest
             .descendants
             .keys()
             .filter_map(|uid| Some((*uid, forest.parent(&objects.find(*uid)?.entry)?.0)))
             .collect();
+        // A cycle is cut at its least UID.
         let leads_cycle = |uid: &Uid| ancestors(&parents, *uid).find(|other| other <= uid) == Some(*uid);
         forest.cut = parents.keys().copied().filter(leads_cycle).collect();
         if !forest.cut.is_empty() {
@@ -103,14 +104,21 @@ impl<'a> Forest<'a> {
         }
     }
 
-    /// Its owner if that is watched, else what a relation attaches it to.
+    /// Its owner if that is watched, else its parent by a declared relation.
     fn parent(&self, entry: &Entry) -> Option<(Uid, Option<&'a Relation>)> {
         if self.cut.contains(&entry.uid()) {
             return None;
         }
         let is_shown = |uid: &Uid| self.descendants.contains_key(uid) || self.objects.find(*uid).is_some();
         let owner = entry.owner().map(|owner| (owner.uid, None)).filter(|(uid, _)| is_shown(uid));
-        owner.or_else(|| self.attachments.get(&entry.uid()).map(|(uid, relation)| (*uid, Some(*relation))))
+        owner.or_else(|| {
+            let parents = self.objects.locations(entry.uid()).flat_map(|location| self.relations.parents(location));
+            let parents = parents.filter_map(|parent| Some((self.objects.uid_at(parent.node)?, parent.relation)));
+            // An object that lists itself finds its own location in another chain.
+            let parents = parents.filter(|(uid, _)| *uid != entry.uid() && is_shown(uid));
+            // The UID breaks a tie, so that the tree does not depend on the order in which objects arrived.
+            parents.min_by_key(|(uid, relation)| (relation.map(|relation| relation.position), *uid))
+        })
     }
 
     fn rank(&self, shown: Shown<'a>, relation: Option<&Relation>) -> Ranked<'a> {

@@ -1,0 +1,109 @@
+use serde_json::{Value, json};
+
+use super::Graph;
+use super::keys::{self, JoinBy, Side};
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+
+type Named = Graph<&'static str>;
+
+/// Its name is its UID too. It has only the fields that are selected for its kind.
+fn parse(kind: &Kind, name: &str, owner: Option<&str>, mut fields: Value) -> Object {
+    let owners: Vec<_> = owner.iter().map(|uid| json!({"uid": uid})).collect();
+    let metadata = &mut fields["metadata"];
+    (metadata["name"], metadata["uid"], metadata["ownerReferences"]) = (json!(name), json!(name), json!(owners));
+    let mut selected = Object::identity_fields(kind);
+    keys::select(kind, &mut selected);
+    Object::new(crate::model::json::parse(fields.to_string().as_bytes(), &selected).unwrap(), kind)
+}
+
+fn apply(graph: &mut Named, (version, kind): (&str, &str), name: &'static str, owner: Option<&str>, fields: Value) {
+    let kind = Kind::new(version, kind);
+    let object = parse(&kind, name, owner, fields);
+    graph.insert(name, keys::ownership(&object).chain(keys::declared(&kind, &object)));
+}
+
+fn parents(graph: &Named, name: &'static str) -> Vec<&'static str> {
+    graph.parents(name).map(|parent| parent.node).collect()
+}
+
+fn children(graph: &Named, name: &'static str) -> Vec<&'static str> {
+    graph.children(name).map(|child| child.node).collect()
+}
+
+const DEPLOYMENT: (&str, &str) = ("apps/v1", "Deployment");
+const AUTOSCALER: (&str, &str) = ("autoscaling/v2", "HorizontalPodAutoscaler");
+const KUSTOMIZATION: (&str, &str) = ("kustomize.toolkit.fluxcd.io/v1", "Kustomization");
+
+fn scaling(name: &str) -> Value {
+    json!({"spec": {"scaleTargetRef": {"kind": "Deployment", "name": name}}})
+}
+
+fn listing(ids: &[&str]) -> Value {
+    json!({"status": {"inventory": {"entries": ids.iter().map(|id| json!({"id": id})).collect::<Vec<_>>()}}})
+}
+
+#[test]
+fn a_join_follows_its_objects_as_they_come_change_and_go() {
+    let mut graph = Named::default();
+    apply(&mut graph, AUTOSCALER, "hpa", None, scaling("a"));
+    assert!(parents(&graph, "hpa").is_empty());
+    ["a", "b"].into_iter().for_each(|name| apply(&mut graph, DEPLOYMENT, name, None, json!({})));
+    assert_eq!((parents(&graph, "hpa"), children(&graph, "a")), (vec!["a"], vec!["hpa"]));
+    apply(&mut graph, AUTOSCALER, "hpa", None, scaling("b"));
+    assert_eq!((parents(&graph, "hpa"), children(&graph, "a")), (vec!["b"], vec![]));
+    graph.remove("b");
+    assert!(parents(&graph, "hpa").is_empty());
+}
+
+#[test]
+fn the_owner_goes_first_and_then_the_relations_in_their_order() {
+    let mut graph = Named::default();
+    apply(&mut graph, KUSTOMIZATION, "flux", None, listing(&["_hpa_autoscaling_HorizontalPodAutoscaler", "nonsense"]));
+    ["web", "zoo"].into_iter().for_each(|name| apply(&mut graph, DEPLOYMENT, name, None, json!({})));
+    apply(&mut graph, AUTOSCALER, "hpa", Some("zoo"), scaling("web"));
+    let labels: Vec<_> = graph.parents("hpa").map(|it| (it.node, it.relation.map(|it| it.label.as_str()))).collect();
+    assert_eq!(labels, [("zoo", None), ("web", Some("scales")), ("flux", Some("in inventory"))]);
+    assert_eq!(graph.trees(["hpa", "zoo", "web", "flux"]), [("flux", 0), ("web", 0), ("zoo", 0), ("hpa", 1)]);
+}
+
+#[test]
+fn a_name_joins_only_within_its_namespace_and_an_inventory_only_its_group() {
+    let mut graph = Named::default();
+    apply(&mut graph, DEPLOYMENT, "web", None, json!({"metadata": {"namespace": "shop"}}));
+    apply(&mut graph, AUTOSCALER, "hpa", None, scaling("web"));
+    apply(&mut graph, KUSTOMIZATION, "flux", None, listing(&["shop_web_example.io_Deployment"]));
+    assert_eq!(graph.trees(["web", "hpa", "flux"]), [("flux", 0), ("hpa", 0), ("web", 0)]);
+}
+
+#[test]
+fn trees_hold_each_node_once_despite_cycles() {
+    let mut graph = Named::default();
+    apply(&mut graph, KUSTOMIZATION, "flux", None, listing(&["_flux_kustomize.toolkit.fluxcd.io_Kustomization"]));
+    for (name, owner) in [("a", "c"), ("b", "a"), ("c", "b"), ("own", "own")] {
+        apply(&mut graph, DEPLOYMENT, name, Some(owner), json!({}));
+    }
+    assert_eq!(graph.trees(["a", "b", "c", "flux", "own"]), [("flux", 0), ("own", 0), ("a", 0), ("b", 1), ("c", 2)]);
+}
+
+#[test]
+fn owned_pods_and_events_have_no_declared_keys() {
+    let count = |kind, owner| {
+        let kind = Kind::new("v1", kind);
+        keys::declared(&kind, &parse(&kind, "a", owner, json!({}))).count()
+    };
+    assert_eq!((count("Pod", Some("set")), count("Event", None)), (0, 0));
+    assert!(count("Pod", None) > 0);
+}
+
+#[test]
+fn a_join_by_a_label_meets_the_relation_on_that_label() {
+    let label = "clusterresourcebinding.karmada.io/permanent-id";
+    let key = |by: JoinBy, side, kind| {
+        let kind = Kind::new("work.karmada.io/v1alpha2", kind);
+        by.key(side, &kind, &parse(&kind, "a", None, json!({"metadata": {"labels": {label: "1"}}}))).unwrap()
+    };
+    let of_binding = key(JoinBy::relation("karmada-binding").unwrap(), Side::Parent, "ClusterResourceBinding");
+    assert_eq!(of_binding, key(JoinBy::Labels(vec![label.into()]), Side::Child, "Work"));
+    assert!(JoinBy::relation("flux-inventory").is_err());
+}
