@@ -1,4 +1,4 @@
-//! Joins small batches and cuts up large ones.
+//! Merges small batches and splits large ones.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::pipeline::processor::{Context, Processor};
 use crate::pipeline::telemetry::{Signal, Telemetry};
 use crate::settings::units::GoDuration;
 
-/// Encoded. A batch goes on at this size, however few items it has.
+/// A batch is sent on at this encoded size, however few items it has.
 const MAX_HELD_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize, JsonSchema)]
@@ -41,10 +41,10 @@ pub fn build(config: Config, _: &Setup) -> anyhow::Result<Box<dyn Processor>> {
         config.send_batch_max_size == 0 || config.send_batch_max_size >= config.send_batch_size,
         "`send_batch_max_size` is below `send_batch_size`"
     );
-    Ok(Box::new(Batch { config, held: BTreeMap::new() }))
+    Ok(Box::new(Batcher { config, held: BTreeMap::new() }))
 }
 
-struct Batch {
+struct Batcher {
     config: Config,
     held: BTreeMap<(Signal, String), Held>,
 }
@@ -56,7 +56,7 @@ struct Held {
     bytes: usize,
 }
 
-impl Batch {
+impl Batcher {
     fn release(&mut self, cx: &mut Context, is_due: impl Fn(&Held) -> bool) {
         let most = self.config.send_batch_max_size;
         for (_, Held { mut telemetry, mut items, .. }) in self.held.extract_if(.., |_, held| is_due(held)) {
@@ -69,7 +69,7 @@ impl Batch {
     }
 }
 
-impl Processor for Batch {
+impl Processor for Batcher {
     fn telemetry(&mut self, mut telemetry: Telemetry, cx: &mut Context) {
         let (signal, items) = (telemetry.signal(), telemetry.items());
         if items == 0 {
@@ -109,7 +109,7 @@ impl Processor for Batch {
     }
 }
 
-/// Prometheus refuses a whole request for one bad sample, so different writers' metrics are not merged.
+/// Keeps the metrics of different service instances apart: Prometheus rejects a whole request for one bad sample.
 fn identity_of(telemetry: &Telemetry) -> String {
     let Telemetry::Metrics(request) = telemetry else { return String::new() };
     let resource = request.resource_metrics.first().and_then(|metrics| metrics.resource.as_ref());

@@ -40,7 +40,12 @@ impl Refusal {
 }
 
 pub fn answer(Question { path, query }: &Question, host: &Host, observed: &Observed) -> Answer {
-    let (objects, filter) = (Objects::of(host), Filter::new(query));
+    let filter = Filter::new(query);
+    // Reading series changes the chains, so it comes before `objects` borrows them.
+    if path == "latency" {
+        return encode(Histograms::read(&host.chains).summary(&observed.histograms.borrow(), &filter));
+    }
+    let objects = Objects::of(host);
     let window = |usual| {
         Window::new(query.offset, query.limit.unwrap_or(usual))
             .map_err(|message| Refusal::new(StatusCode::BAD_REQUEST, message))
@@ -60,7 +65,6 @@ pub fn answer(Question { path, query }: &Question, host: &Host, observed: &Obser
         }
         ("graph", None) => encode(forest().trees(window(20)?)),
         ("graph", Some(uid)) => encode(forest().below(find(uid)?, window(50)?)),
-        ("latency", None) => encode(Histograms::read(&host.chains).summary(&observed.histograms.borrow(), &filter)),
         ("traces", None) => encode(observed.traces.borrow().list(&filter, query.order, window(15)?)),
         ("traces", Some(id)) => {
             encode(observed.traces.borrow().waterfall(id).ok_or_else(|| Refusal::not_found("this trace is not kept"))?)
