@@ -1,4 +1,4 @@
-//! What each component says about itself, for the log, the probes and the status page.
+//! What each component says about itself, for the log and for extensions.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
