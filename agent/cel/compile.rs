@@ -3,10 +3,9 @@
 use std::rc::Rc;
 
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators as op};
-use regex::Regex;
 
-use super::Expression;
 use super::library::{self, Function};
+use super::pattern::Pattern;
 use super::val::Val;
 use crate::model::value::Text;
 
@@ -17,6 +16,16 @@ const MAX_DEPTH: usize = 200;
 const NAMESPACES: [&str; 7] = ["base64", "cel", "lists", "math", "optional", "sets", "strings"];
 const TYPES: [&str; 9] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "uint"];
 
+/// Made by [`Variables`](super::Variables), whose errors name their line.
+#[derive(Clone, Debug)]
+pub struct Expression {
+    pub(super) source: Rc<str>,
+    pub(super) tree: Rc<Node>,
+    nodes: usize,
+    pub(super) recalled: Vec<Text>,
+}
+
+/// Each form holds exactly the operands that it takes, so whatever compiles can be evaluated.
 #[derive(Debug)]
 pub enum Node {
     Constant(Val<'static>),
@@ -39,8 +48,23 @@ pub enum Node {
     Previous(Text),
     /// Adds a list to the innermost loop's accumulator, in place.
     Append(Box<Node>),
-    Matches(Box<Node>, Regex),
-    Builtin(Builtin, Vec<Node>),
+    Matches(Box<Node>, Box<Pattern>),
+    /// A text, and a pattern that only the evaluation knows.
+    MatchesComputed(Box<[Node; 2]>),
+    And(Box<[Node; 2]>),
+    Or(Box<[Node; 2]>),
+    /// True unless its operand is false, even if that fails. Macros put it in a loop's condition.
+    NotFalse(Box<Node>),
+    Choose(Box<[Node; 3]>),
+    OrValue(Box<[Node; 2]>),
+    OrOptional(Box<[Node; 2]>),
+    Outdated,
+    LastWrite {
+        to_status: bool,
+    },
+    CronRuns(Box<[Node; 4]>),
+    Unary(Unary, Box<Node>),
+    Binary(Binary, Box<[Node; 2]>),
     Library(Box<Function>, Vec<Node>),
 }
 
@@ -86,13 +110,25 @@ fn fold(name: &str, arguments: usize) -> Option<Fold> {
     })
 }
 
+/// The functions of one argument, which is always evaluated.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Builtin {
-    And,
-    Or,
+pub enum Unary {
     Not,
-    NotFalse,
-    Choose,
+    Size,
+    TypeOf,
+    Same,
+    Some,
+    SomeIfNonZero,
+    HasValue,
+    Value,
+    First,
+    Last,
+    Unwrap,
+}
+
+/// The functions of two arguments, which are both evaluated.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Binary {
     Equals,
     NotEquals,
     Less,
@@ -102,72 +138,61 @@ pub enum Builtin {
     In,
     Index,
     OptionalIndex,
-    Size,
     StartsWith,
     EndsWith,
     Contains,
-    TypeOf,
-    Same,
-    Some,
-    SomeIfNonZero,
-    HasValue,
-    Value,
-    OrValue,
-    OrOptional,
-    First,
-    Last,
     SetContains,
     SetIntersects,
     SetEquivalent,
-    Unwrap,
     Condition,
-    Outdated,
-    StatusChanged,
-    SpecChanged,
-    CronRuns,
 }
 
-fn builtin(name: &str, arguments: usize) -> Option<Builtin> {
-    Some(match (name, arguments) {
-        (op::LOGICAL_AND, 2) => Builtin::And,
-        (op::LOGICAL_OR, 2) => Builtin::Or,
-        (op::LOGICAL_NOT, 1) => Builtin::Not,
-        (op::NOT_STRICTLY_FALSE, 1) => Builtin::NotFalse,
-        (op::CONDITIONAL, 3) => Builtin::Choose,
-        (op::EQUALS, 2) => Builtin::Equals,
-        (op::NOT_EQUALS, 2) => Builtin::NotEquals,
-        (op::LESS, 2) => Builtin::Less,
-        (op::LESS_EQUALS, 2) => Builtin::LessOrEqual,
-        (op::GREATER, 2) => Builtin::Greater,
-        (op::GREATER_EQUALS, 2) => Builtin::GreaterOrEqual,
-        (op::IN, 2) => Builtin::In,
-        (op::INDEX, 2) => Builtin::Index,
-        (op::OPT_INDEX | op::OPT_SELECT, 2) => Builtin::OptionalIndex,
-        ("size", 1) => Builtin::Size,
-        ("startsWith", 2) => Builtin::StartsWith,
-        ("endsWith", 2) => Builtin::EndsWith,
-        ("contains", 2) => Builtin::Contains,
-        ("type", 1) => Builtin::TypeOf,
-        ("dyn", 1) => Builtin::Same,
-        ("optional.of", 1) => Builtin::Some,
-        ("optional.ofNonZeroValue", 1) => Builtin::SomeIfNonZero,
-        ("hasValue", 1) => Builtin::HasValue,
-        ("value", 1) => Builtin::Value,
-        ("orValue", 2) => Builtin::OrValue,
-        ("or", 2) => Builtin::OrOptional,
-        ("first", 1) => Builtin::First,
-        ("last", 1) => Builtin::Last,
-        ("sets.contains", 2) => Builtin::SetContains,
-        ("sets.intersects", 2) => Builtin::SetIntersects,
-        ("sets.equivalent", 2) => Builtin::SetEquivalent,
-        ("condition", 2) => Builtin::Condition,
-        ("optional.unwrap" | "unwrapOpt", 1) => Builtin::Unwrap,
-        ("outdated", 0) => Builtin::Outdated,
-        ("status_changed", 0) => Builtin::StatusChanged,
-        ("spec_changed", 0) => Builtin::SpecChanged,
-        ("cron_runs", 4) => Builtin::CronRuns,
-        _ => return None,
-    })
+/// Gives the arguments back unless this module evaluates `name` with that many.
+fn builtin(name: &str, arguments: Vec<Node>) -> Result<Node, Vec<Node>> {
+    let only = |arguments: Vec<Node>| <[Node; 1]>::try_from(arguments).map(|[only]| Box::new(only));
+    let unary = |function, arguments| only(arguments).map(|operand| Node::Unary(function, operand));
+    let binary = |function, arguments: Vec<Node>| arguments.try_into().map(|pair| Node::Binary(function, pair));
+    match name {
+        op::LOGICAL_AND => arguments.try_into().map(Node::And),
+        op::LOGICAL_OR => arguments.try_into().map(Node::Or),
+        op::NOT_STRICTLY_FALSE => only(arguments).map(Node::NotFalse),
+        op::CONDITIONAL => arguments.try_into().map(Node::Choose),
+        "orValue" => arguments.try_into().map(Node::OrValue),
+        "or" => arguments.try_into().map(Node::OrOptional),
+        "matches" => arguments.try_into().map(Node::MatchesComputed),
+        "cron_runs" => arguments.try_into().map(Node::CronRuns),
+        "outdated" if arguments.is_empty() => Ok(Node::Outdated),
+        "status_changed" if arguments.is_empty() => Ok(Node::LastWrite { to_status: true }),
+        "spec_changed" if arguments.is_empty() => Ok(Node::LastWrite { to_status: false }),
+        op::LOGICAL_NOT => unary(Unary::Not, arguments),
+        "size" => unary(Unary::Size, arguments),
+        "type" => unary(Unary::TypeOf, arguments),
+        "dyn" => unary(Unary::Same, arguments),
+        "optional.of" => unary(Unary::Some, arguments),
+        "optional.ofNonZeroValue" => unary(Unary::SomeIfNonZero, arguments),
+        "hasValue" => unary(Unary::HasValue, arguments),
+        "value" => unary(Unary::Value, arguments),
+        "first" => unary(Unary::First, arguments),
+        "last" => unary(Unary::Last, arguments),
+        "optional.unwrap" | "unwrapOpt" => unary(Unary::Unwrap, arguments),
+        op::EQUALS => binary(Binary::Equals, arguments),
+        op::NOT_EQUALS => binary(Binary::NotEquals, arguments),
+        op::LESS => binary(Binary::Less, arguments),
+        op::LESS_EQUALS => binary(Binary::LessOrEqual, arguments),
+        op::GREATER => binary(Binary::Greater, arguments),
+        op::GREATER_EQUALS => binary(Binary::GreaterOrEqual, arguments),
+        op::IN => binary(Binary::In, arguments),
+        op::INDEX => binary(Binary::Index, arguments),
+        op::OPT_INDEX | op::OPT_SELECT => binary(Binary::OptionalIndex, arguments),
+        "startsWith" => binary(Binary::StartsWith, arguments),
+        "endsWith" => binary(Binary::EndsWith, arguments),
+        "contains" => binary(Binary::Contains, arguments),
+        "sets.contains" => binary(Binary::SetContains, arguments),
+        "sets.intersects" => binary(Binary::SetIntersects, arguments),
+        "sets.equivalent" => binary(Binary::SetEquivalent, arguments),
+        "condition" => binary(Binary::Condition, arguments),
+        _ => Err(arguments),
+    }
 }
 
 pub fn compile(source: &str, variables: &[(String, Expression)]) -> Result<Expression, String> {
@@ -221,7 +246,10 @@ impl Compiler<'_> {
             }
             Expr::Comprehension(comprehension) => self.comprehension(comprehension)?,
             Expr::Call(call) => self.call(call)?,
-            _ => return Err("protobuf messages are not supported".into()),
+            Expr::Struct(message) => {
+                return Err(format!("protobuf messages are not supported: `{}{{...}}`", message.type_name));
+            }
+            Expr::Unspecified => return Err("a part of the expression is empty".into()),
         };
         self.depth -= 1;
         Ok(node)
@@ -259,6 +287,9 @@ impl Compiler<'_> {
     }
 
     fn comprehension(&mut self, source: &ComprehensionExpr) -> Result<Node, String> {
+        if source.iter_var2.is_some() {
+            return Err("a macro with two loop variables is not supported".into());
+        }
         let inside = [source.accu_var.as_str(), source.iter_var.as_str()];
         Ok(Node::Loop(Box::new(Loop {
             range: self.node(&source.iter_range)?,
@@ -315,8 +346,8 @@ impl Compiler<'_> {
             target.into_iter().chain(&call.args).map(|argument| self.node(argument)).collect::<Result<_, _>>()?;
         match (name.as_str(), arguments.as_slice()) {
             ("condition", [_]) => {
-                let conditions = vec![Node::TopField("status".into()), Node::Text("conditions".into())];
-                arguments.insert(0, Node::Builtin(Builtin::OptionalIndex, conditions));
+                let conditions = Box::new([Node::TopField("status".into()), Node::Text("conditions".into())]);
+                arguments.insert(0, Node::Binary(Binary::OptionalIndex, conditions));
             }
             ("previous", [Node::Text(variable)]) => {
                 self.recalled.push(variable.clone());
@@ -324,15 +355,13 @@ impl Compiler<'_> {
             }
             ("previous", _) => return Err("`previous` takes the name of a variable, in quotes".into()),
             ("matches", [_, Node::Text(pattern)]) => {
-                let regex =
-                    Regex::new(pattern).map_err(|_| format!("`{pattern}` is not a valid regular expression"))?;
-                return Ok(Node::Matches(Box::new(arguments.swap_remove(0)), regex));
+                let pattern = Box::new(Pattern::literal(pattern)?);
+                return Ok(Node::Matches(Box::new(arguments.swap_remove(0)), pattern));
             }
             _ => {}
         }
-        Ok(match builtin(&name, arguments.len()) {
-            Some(builtin) => Node::Builtin(builtin, arguments),
-            None => Node::Library(Box::new(Function::find(&name, target.is_some(), arguments.len())?), arguments),
+        builtin(&name, arguments).or_else(|arguments| {
+            Ok(Node::Library(Box::new(Function::find(&name, target.is_some(), arguments.len())?), arguments))
         })
     }
 }

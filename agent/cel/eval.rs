@@ -1,54 +1,24 @@
 //! Evaluates a compiled expression.
 
-use std::cell::Cell;
 use std::cmp::Ordering;
-use std::fmt;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::compile::{Builtin, Fold, Loop, Node, PairLoop};
+use super::budget::Budget;
+use super::compile::{Binary, Fold, Loop, Node, PairLoop, Unary};
+use super::error::Error;
+use super::input::Input;
+use super::pattern::Pattern;
 use super::val::Val;
-use super::{Input, cron, library};
+use super::{cron, library};
 use crate::model::object::{is_outdated, last_write};
-
-/// Cheap to make, since `&&`, `||` and `exists` may drop it unread.
-#[derive(Debug)]
-pub enum Error<'a> {
-    NoField(&'a str),
-    /// What was tried, on which types.
-    Types(&'static str, &'static str, &'static str),
-    CostLimit,
-    Other(String),
-}
-
-impl fmt::Display for Error<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoField(name) => {
-                write!(f, "no field `{name}`; for one that may be absent, write .?{name}.orValue(...)")
-            }
-            Self::Types(what, only, "") => write!(f, "{what} does not work on the type {only}"),
-            Self::Types(what, left, right) => write!(f, "{what} does not work on the types {left} and {right}"),
-            Self::CostLimit => f.write_str("the expression passed its cost limit"),
-            Self::Other(message) => f.write_str(message),
-        }
-    }
-}
+use crate::model::value::Value;
 
 type Outcome<'a> = Result<Val<'a>, Error<'a>>;
 
-pub struct Budget<'i>(&'i Cell<usize>);
-
-impl Budget<'_> {
-    pub fn spend(&self, steps: usize) -> Result<(), Error<'static>> {
-        self.0.set(self.0.get().saturating_sub(steps));
-        if self.0.get() == 0 { Err(Error::CostLimit) } else { Ok(()) }
-    }
-}
-
 pub fn evaluate<'a>(tree: &'a Node, input: &Input<'a>) -> Outcome<'a> {
-    let mut evaluator = Evaluator { input, budget: Budget(&input.budget), locals: Vec::new() };
+    let mut evaluator = Evaluator { input, budget: &input.budget, locals: Vec::new(), last_pattern: None };
     let outcome = evaluator.node(tree);
     // `|| true` must not swallow the cost limit.
     evaluator.budget.spend(0).and(outcome)
@@ -56,8 +26,10 @@ pub fn evaluate<'a>(tree: &'a Node, input: &Input<'a>) -> Outcome<'a> {
 
 struct Evaluator<'i, 'a> {
     input: &'i Input<'a>,
-    budget: Budget<'i>,
+    budget: &'i Budget,
     locals: Vec<Val<'a>>,
+    /// A loop tends to compute the same pattern for each item.
+    last_pattern: Option<(String, Pattern)>,
 }
 
 impl<'a> Evaluator<'_, 'a> {
@@ -67,14 +39,12 @@ impl<'a> Evaluator<'_, 'a> {
             Node::Constant(value) => Ok(value.clone()),
             Node::Text(text) => Ok(Val::Str(text)),
             Node::Root => Ok(self.input.root.into()),
-            Node::TopField(name) => match self.input.root.get(name) {
+            Node::TopField(name) => match self.field(self.input.root, name)? {
                 // An object that is new, or written by hand, has none of these yet.
                 value if value.is_null() && matches!(name.as_str(), "metadata" | "spec" | "status") => {
                     Ok(Val::Entries(&[]))
                 }
-                value if value.is_null() => Err(Error::Other(format!(
-                    "no top-level field `{name}`; for one that may be absent, write self.?{name}"
-                ))),
+                value if value.is_null() => Err(Error::NoTopField(name)),
                 value => Ok(value.into()),
             },
             Node::Now => {
@@ -84,12 +54,14 @@ impl<'a> Evaluator<'_, 'a> {
             Node::Local(distance) => Ok(self.local(*distance).clone()),
             Node::Variable(tree) => self.node(tree),
             Node::Select(operand, field) => match self.node(operand)? {
-                condition @ Val::Condition(_) => Ok(condition_field(&condition, field)),
-                Val::Optional(inner) => Ok(Val::optional(inner.and_then(|inner| inner.lookup(&Val::Str(field))))),
+                condition @ Val::Condition(_) => Ok(condition_field(self.lookup(&condition, &Val::Str(field))?, field)),
+                Val::Optional(None) => Ok(Val::Optional(None)),
+                Val::Optional(Some(inner)) => Ok(Val::optional(self.lookup(&inner, &Val::Str(field))?)),
                 operand => self.member(&operand, &Val::Str(field))?.ok_or(Error::NoField(field)),
             },
             Node::Has(operand, field) => Ok(Val::Bool(match self.node(operand)? {
-                Val::Optional(inner) => inner.is_some_and(|inner| inner.lookup(&Val::Str(field)).is_some()),
+                Val::Optional(None) => false,
+                Val::Optional(Some(inner)) => self.lookup(&inner, &Val::Str(field))?.is_some(),
                 operand => self.member(&operand, &Val::Str(field))?.is_some(),
             })),
             Node::List(items) => {
@@ -113,9 +85,9 @@ impl<'a> Evaluator<'_, 'a> {
             }
             Node::Loop(parts) => self.run_loop(parts),
             Node::PairLoop(parts) => self.run_pair_loop(parts),
-            Node::Previous(name) => {
-                Ok(Val::optional(Some(self.input.remembered.get(name)).filter(|value| !value.is_null()).map(Val::from)))
-            }
+            Node::Previous(name) => Ok(Val::optional(
+                Some(self.field(self.input.remembered, name)?).filter(|value| !value.is_null()).map(Val::from),
+            )),
             Node::Append(items) => {
                 let items = self.node(items)?;
                 let mut accumulator = std::mem::replace(self.local(1), Val::Null);
@@ -124,17 +96,46 @@ impl<'a> Evaluator<'_, 'a> {
                 }
                 Ok(accumulator)
             }
-            Node::Matches(text, regex) => {
+            Node::Matches(text, pattern) => {
                 let text = self.node(text)?;
                 let text = text.as_str().ok_or(Error::Types("matches()", text.type_name(), ""))?;
-                self.budget.spend(text.len() / 8)?;
-                Ok(Val::Bool(regex.is_match(text)))
+                pattern.is_match(text, self.budget).map(Val::Bool)
             }
-            Node::Builtin(builtin, arguments) => self.builtin(*builtin, arguments),
+            Node::MatchesComputed(operands) => self.matches_computed(operands),
+            Node::And(operands) => self.logic(operands, false),
+            Node::Or(operands) => self.logic(operands, true),
+            Node::NotFalse(operand) => Ok(Val::Bool(self.boolean(operand).unwrap_or(true))),
+            Node::Choose(operands) => {
+                let [test, then, otherwise] = &**operands;
+                let chosen = if self.boolean(test)? { then } else { otherwise };
+                self.node(chosen)
+            }
+            Node::OrValue(operands) => self.or_value(operands),
+            Node::OrOptional(operands) => match self.node(&operands[0])? {
+                Val::Optional(None) => self.node(&operands[1]),
+                present => Ok(present),
+            },
+            Node::Outdated => {
+                self.pay_for_field(self.field(self.input.root, "metadata")?, "generation")?;
+                self.pay_for_field(self.field(self.input.root, "status")?, "observedGeneration")?;
+                Ok(Val::Bool(is_outdated(self.input.root)))
+            }
+            Node::LastWrite { to_status } => {
+                for writer in self.field(self.field(self.input.root, "metadata")?, "managedFields")?.items() {
+                    self.pay_for_field(writer, "time")?;
+                }
+                Ok(Val::Str(last_write(self.input.root, *to_status)))
+            }
+            Node::CronRuns(operands) => self.cron_runs(operands),
+            Node::Unary(function, operand) => unary(*function, self.node(operand)?, self.budget),
+            Node::Binary(function, operands) => {
+                let (left, right) = (self.node(&operands[0])?, self.node(&operands[1])?);
+                self.binary(*function, &left, &right)
+            }
             Node::Library(function, arguments) => {
                 let arguments: SmallVec<[Val; 3]> =
                     arguments.iter().map(|argument| self.node(argument)).collect::<Result<_, _>>()?;
-                function.call(&arguments, &self.budget)
+                function.call(&arguments, self.budget)
             }
         }
     }
@@ -171,8 +172,8 @@ impl<'a> Evaluator<'_, 'a> {
         range.list_len().or(range.map_len()).ok_or(Error::Types("a loop", range.type_name(), ""))?;
         // As with `&&` and `||`, one item that decides the outcome excuses errors in the others.
         let decisive = match &parts.step {
-            Node::Builtin(Builtin::And, _) => Some(false),
-            Node::Builtin(Builtin::Or, _) => Some(true),
+            Node::And(_) => Some(false),
+            Node::Or(_) => Some(true),
             _ => None,
         };
         let initial = self.node(&parts.initial)?;
@@ -202,6 +203,7 @@ impl<'a> Evaluator<'_, 'a> {
         range.list_len().or(range.map_len()).ok_or(Error::Types("a loop", range.type_name(), ""))?;
         let (mut items, mut entries, mut matches, mut excusable) = (Vec::new(), Vec::new(), 0, None);
         for (key, value) in range.pairs() {
+            self.budget.spend(1)?;
             let outcome = self.scoped([key.clone(), value], |this| {
                 let is_kept = parts.filter.as_ref().map_or(Ok(true), |filter| this.boolean(filter))?;
                 is_kept.then(|| this.node(&parts.body)).transpose()
@@ -218,7 +220,8 @@ impl<'a> Evaluator<'_, 'a> {
                 (Fold::Map, Ok(Some(value))) => entries.push((key, value)),
                 (Fold::MapEntries, Ok(Some(more))) if more.map_len().is_some() => {
                     for (key, value) in more.pairs() {
-                        self.budget.spend(1 + entries.len() / 4)?;
+                        self.budget.spend(1)?;
+                        self.budget.search(entries.len(), &key)?;
                         if entries.iter().any(|(other, _)| key.order(other) == Some(Ordering::Equal)) {
                             return Err(Error::Other("transformMapEntry() gives a key twice".into()));
                         }
@@ -236,99 +239,110 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    fn cron_runs(&mut self, [schedule, zone, after, until]: [&'a Node; 4]) -> Outcome<'a> {
+    fn cron_runs(&mut self, [schedule, zone, after, until]: &'a [Node; 4]) -> Outcome<'a> {
         let (schedule, zone) = (self.node(schedule)?, self.node(zone)?);
-        let times = self.node(after)?.as_time().zip(self.node(until)?.as_time());
+        let (after, until) = (self.node(after)?, self.node(until)?);
+        self.budget.copy(zone.byte_len() + after.byte_len() + until.byte_len())?;
+        let times = after.as_time().zip(until.as_time());
         let Some(((schedule, zone), (after, until))) = schedule.as_str().zip(zone.as_str()).zip(times) else {
             return Err(Error::Other("cron_runs() takes a schedule, a time zone and two times".into()));
         };
-        self.budget.spend(schedule.len() + 500 * cron::MAX_RUNS)?;
+        self.budget.spend(10 * schedule.len() + 500 * cron::MAX_RUNS)?;
         Ok(Val::optional(cron::runs(schedule, zone, after, until).map(|runs| Val::Int(runs as i64))))
     }
 
-    /// The builtins that choose which of their arguments to evaluate.
-    fn builtin(&mut self, builtin: Builtin, arguments: &'a [Node]) -> Outcome<'a> {
-        match (builtin, arguments) {
-            (Builtin::And | Builtin::Or, [left, right]) => {
-                let decisive = builtin == Builtin::Or;
-                match self.boolean(left) {
-                    Ok(left) if left == decisive => Ok(Val::Bool(decisive)),
-                    left => match self.boolean(right) {
-                        Ok(right) if right == decisive => Ok(Val::Bool(decisive)),
-                        right => left.and(right).map(Val::Bool),
-                    },
-                }
-            }
-            (Builtin::Not, [operand]) => Ok(Val::Bool(!self.boolean(operand)?)),
-            (Builtin::NotFalse, [operand]) => Ok(Val::Bool(self.boolean(operand).unwrap_or(true))),
-            (Builtin::Choose, [test, then, otherwise]) => {
-                let chosen = if self.boolean(test)? { then } else { otherwise };
-                self.node(chosen)
-            }
-            // The commonest optional by far, and it needs no box.
-            (Builtin::OrValue, [Node::Builtin(Builtin::OptionalIndex, parts), default]) if parts.len() == 2 => {
-                let (operand, key) = (self.node(&parts[0])?, self.node(&parts[1])?);
-                self.optional_member(&operand, &key)?.map_or_else(|| self.node(default), Ok)
-            }
-            (Builtin::OrValue | Builtin::OrOptional, [optional, default]) => match self.node(optional)? {
-                Val::Optional(None) => self.node(default),
-                Val::Optional(Some(inner)) if builtin == Builtin::OrValue => Ok(Rc::unwrap_or_clone(inner)),
-                present => Ok(present),
+    fn matches_computed(&mut self, [text, source]: &'a [Node; 2]) -> Outcome<'a> {
+        let (text, source) = (self.node(text)?, self.node(source)?);
+        let mismatch = Error::Types("matches()", text.type_name(), source.type_name());
+        let (text, source) = text.as_str().zip(source.as_str()).ok_or(mismatch)?;
+        self.budget.read(source.len())?;
+        let known = match self.last_pattern.take().filter(|(last, _)| last == source) {
+            Some(known) => known,
+            None => Pattern::computed(source, self.budget).map(|pattern| (source.to_owned(), pattern))?,
+        };
+        self.last_pattern.insert(known).1.is_match(text, self.budget).map(Val::Bool)
+    }
+
+    /// An operand that is `decisive` settles the outcome, and excuses an error in the other.
+    fn logic(&mut self, [left, right]: &'a [Node; 2], decisive: bool) -> Outcome<'a> {
+        match self.boolean(left) {
+            Ok(left) if left == decisive => Ok(Val::Bool(decisive)),
+            left => match self.boolean(right) {
+                Ok(right) if right == decisive => Ok(Val::Bool(decisive)),
+                right => left.and(right).map(Val::Bool),
             },
-            (Builtin::StatusChanged | Builtin::SpecChanged, []) => {
-                Ok(Val::Str(last_write(self.input.root, builtin == Builtin::StatusChanged)))
-            }
-            (Builtin::CronRuns, [schedule, zone, after, until]) => self.cron_runs([schedule, zone, after, until]),
-            (_, [only]) => {
-                let only = self.node(only)?;
-                unary(builtin, only, &self.budget)
-            }
-            (_, [left, right]) => {
-                let (left, right) = (self.node(left)?, self.node(right)?);
-                self.binary(builtin, &left, &right)
-            }
-            _ => Ok(Val::Bool(is_outdated(self.input.root))),
         }
     }
 
-    fn binary(&self, builtin: Builtin, left: &Val<'a>, right: &Val<'a>) -> Outcome<'a> {
+    fn or_value(&mut self, [optional, default]: &'a [Node; 2]) -> Outcome<'a> {
+        // The commonest optional by far, and it needs no box.
+        if let Node::Binary(Binary::OptionalIndex, operands) = optional {
+            let (operand, key) = (self.node(&operands[0])?, self.node(&operands[1])?);
+            return self.optional_member(&operand, &key)?.map_or_else(|| self.node(default), Ok);
+        }
+        match self.node(optional)? {
+            Val::Optional(None) => self.node(default),
+            Val::Optional(Some(inner)) => Ok(Rc::unwrap_or_clone(inner)),
+            present => Ok(present),
+        }
+    }
+
+    fn binary(&self, function: Binary, left: &Val<'a>, right: &Val<'a>) -> Outcome<'a> {
         let mismatch = |what| Error::Types(what, left.type_name(), right.type_name());
-        let ordered =
-            |accept: fn(Ordering) -> bool| left.order(right).map(accept).ok_or_else(|| mismatch("comparison"));
-        let texts = || left.as_str().zip(right.as_str()).ok_or_else(|| mismatch("a string function"));
-        self.budget.spend(left.as_str().map_or(0, str::len) / 64)?;
-        Ok(Val::Bool(match builtin {
-            Builtin::Equals => self.equal(left, right)?,
-            Builtin::NotEquals => !self.equal(left, right)?,
-            Builtin::Less => ordered(Ordering::is_lt)?,
-            Builtin::LessOrEqual => ordered(Ordering::is_le)?,
-            Builtin::Greater => ordered(Ordering::is_gt)?,
-            Builtin::GreaterOrEqual => ordered(Ordering::is_ge)?,
-            Builtin::StartsWith => texts().map(|(text, part)| text.starts_with(part))?,
-            Builtin::EndsWith => texts().map(|(text, part)| text.ends_with(part))?,
-            Builtin::Contains => texts().map(|(text, part)| text.contains(part))?,
-            Builtin::In => self.holds(right, left)?,
-            Builtin::SetContains => self.count_held(left, right)? == right.members().count(),
-            Builtin::SetIntersects => self.count_held(left, right)? > 0,
-            Builtin::SetEquivalent => {
+        let ordered = |accept: fn(Ordering) -> bool| {
+            self.budget.compare(left, right)?;
+            left.order(right).map(accept).ok_or_else(|| mismatch("comparison"))
+        };
+        let texts = || {
+            self.budget.compare(left, right)?;
+            left.as_str().zip(right.as_str()).ok_or_else(|| mismatch("a string function"))
+        };
+        Ok(Val::Bool(match function {
+            Binary::Equals => self.equal(left, right)?,
+            Binary::NotEquals => !self.equal(left, right)?,
+            Binary::Less => ordered(Ordering::is_lt)?,
+            Binary::LessOrEqual => ordered(Ordering::is_le)?,
+            Binary::Greater => ordered(Ordering::is_gt)?,
+            Binary::GreaterOrEqual => ordered(Ordering::is_ge)?,
+            Binary::StartsWith => texts().map(|(text, part)| text.starts_with(part))?,
+            Binary::EndsWith => texts().map(|(text, part)| text.ends_with(part))?,
+            Binary::Contains => {
+                self.budget.read(left.byte_len())?;
+                texts().map(|(text, part)| text.contains(part))?
+            }
+            Binary::In => self.holds(right, left)?,
+            Binary::SetContains => self.count_held(left, right)? == right.members().count(),
+            Binary::SetIntersects => self.count_held(left, right)? > 0,
+            Binary::SetEquivalent => {
                 self.count_held(left, right)? == right.members().count()
                     && self.count_held(right, left)? == left.members().count()
             }
-            Builtin::Condition => return self.find_condition(left, right),
-            Builtin::Index if !matches!(left, Val::Optional(_)) => {
-                return self.member(left, right)?.ok_or_else(|| {
-                    let mut key = String::new();
-                    right.write(&mut key, 100);
-                    Error::Other(format!("no such index or key: {key}"))
-                });
+            Binary::Condition => return self.find_condition(left, right),
+            Binary::Index if !matches!(left, Val::Optional(_)) => {
+                return self.member(left, right)?.ok_or_else(|| Error::NoKey(right.clone()));
             }
-            _ => return self.optional_member(left, right).map(Val::optional),
+            Binary::Index | Binary::OptionalIndex => return self.optional_member(left, right).map(Val::optional),
         }))
+    }
+
+    fn field(&self, map: &'a Value, name: &str) -> Result<&'a Value, Error<'a>> {
+        self.budget.search(map.entries().len(), &Val::Str(name)).map(|()| map.get(name))
+    }
+
+    /// For a field that a function of the model finds and reads by itself.
+    fn pay_for_field(&self, map: &'a Value, name: &str) -> Result<(), Error<'a>> {
+        self.budget.spend(1)?;
+        self.budget.copy(self.field(map, name)?.str().len())
+    }
+
+    /// `None` also for what is not a map.
+    fn lookup(&self, map: &Val<'a>, key: &Val) -> Result<Option<Val<'a>>, Error<'a>> {
+        self.budget.search(map.map_len().unwrap_or(0), key).map(|()| map.lookup(key))
     }
 
     fn member(&self, operand: &Val<'a>, key: &Val) -> Result<Option<Val<'a>>, Error<'a>> {
         match (operand.map_len(), operand.list_len(), key) {
-            (Some(entries), ..) => self.budget.spend(entries / 16).map(|()| operand.lookup(key)),
+            (Some(_), ..) => self.lookup(operand, key),
             (_, Some(_), Val::Int(index)) => Ok(usize::try_from(*index).ok().and_then(|index| operand.member(index))),
             _ => Err(Error::Types("a field or index", operand.type_name(), "")),
         }
@@ -345,13 +359,15 @@ impl<'a> Evaluator<'_, 'a> {
         if let Val::Optional(Some(inner)) = conditions {
             return self.find_condition(inner, name);
         }
-        self.budget.spend(conditions.list_len().unwrap_or(0))?;
-        let is_named =
-            |condition: &Val| condition.lookup(&Val::Str("type")).is_some_and(|found| found.as_str() == name.as_str());
-        Ok(Val::Condition(match conditions.members().find(is_named) {
-            Some(Val::Entries(entries)) => entries,
-            _ => &[],
-        }))
+        for condition in conditions.members() {
+            self.budget.spend(1)?;
+            let Some(found) = self.lookup(&condition, &Val::Str("type"))? else { continue };
+            self.budget.compare(&found, name)?;
+            if found.as_str() == name.as_str() {
+                return Ok(Val::Condition(if let Val::Entries(entries) = condition { entries } else { &[] }));
+            }
+        }
+        Ok(Val::Condition(&[]))
     }
 
     fn holds(&self, collection: &Val<'a>, wanted: &Val<'a>) -> Result<bool, Error<'a>> {
@@ -365,40 +381,39 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     fn count_held(&self, collection: &Val<'a>, wanted: &Val<'a>) -> Result<usize, Error<'a>> {
-        self.budget.spend(wanted.list_len().unwrap_or(0))?;
+        self.budget.spend(wanted.list_len().or(wanted.map_len()).unwrap_or(0))?;
         wanted.members().map(|item| self.holds(collection, &item).map(usize::from)).sum()
     }
 
     fn equal(&self, left: &Val<'a>, right: &Val<'a>) -> Result<bool, Error<'a>> {
-        self.budget.spend(1 + left.as_str().map_or(0, str::len) / 64)?;
+        self.budget.spend(1)?;
+        self.budget.compare(left, right)?;
         if let Some(order) = left.order(right) {
             return Ok(order.is_eq());
         }
-        let pairs: Vec<(Val, Option<Val>)> = match (left, right) {
-            (Val::Null, Val::Null) | (Val::Optional(None), Val::Optional(None)) => return Ok(true),
-            (Val::Type(a), Val::Type(b)) => return Ok(a == b),
-            (Val::Optional(Some(a)), Val::Optional(Some(b))) => return self.equal(a, b),
+        match (left, right) {
+            (Val::Null, Val::Null) | (Val::Optional(None), Val::Optional(None)) => Ok(true),
+            (Val::Type(a), Val::Type(b)) => Ok(a == b),
+            (Val::Optional(Some(a)), Val::Optional(Some(b))) => self.equal(a, b),
             _ if left.list_len().is_some() && left.list_len() == right.list_len() => {
-                left.members().zip(right.members().map(Some)).collect()
+                all(left.members().zip(right.members()).map(|(a, b)| self.equal(&a, &b)))
             }
             _ if left.map_len().is_some() && left.map_len() == right.map_len() => {
-                self.budget.spend(left.map_len().unwrap_or(0).saturating_pow(2) / 16)?;
-                left.members().filter_map(|key| Some((left.lookup(&key)?, right.lookup(&key)))).collect()
+                all(left.pairs().map(|(key, a)| self.lookup(right, &key)?.map_or(Ok(false), |b| self.equal(&a, &b))))
             }
-            _ => return Ok(false),
-        };
-        self.budget.spend(pairs.len())?;
-        for (a, b) in &pairs {
-            if !b.as_ref().map_or(Ok(false), |b| self.equal(a, b))? {
-                return Ok(false);
-            }
+            // In CEL, values of different types or sizes are unequal, and that is no error.
+            _ => Ok(false),
         }
-        Ok(true)
     }
 }
 
-fn condition_field<'a>(condition: &Val<'a>, field: &str) -> Val<'a> {
-    let value = condition.lookup(&Val::Str(field)).unwrap_or(Val::Str(""));
+/// Stops at the first that is false or fails.
+fn all<'a>(mut outcomes: impl Iterator<Item = Result<bool, Error<'a>>>) -> Result<bool, Error<'a>> {
+    outcomes.find(|outcome| !matches!(outcome, Ok(true))).unwrap_or(Ok(true))
+}
+
+fn condition_field<'a>(value: Option<Val<'a>>, field: &str) -> Val<'a> {
+    let value = value.unwrap_or(Val::Str(""));
     let is = |word: &str| value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(word));
     match value {
         _ if field != "status" => value,
@@ -407,33 +422,46 @@ fn condition_field<'a>(condition: &Val<'a>, field: &str) -> Val<'a> {
     }
 }
 
-fn unary<'a>(builtin: Builtin, operand: Val<'a>, budget: &Budget) -> Outcome<'a> {
-    let size = || operand.list_len().or(operand.map_len()).or(operand.as_str().map(|text| text.chars().count()));
-    budget.spend(operand.as_str().map_or(0, str::len) / 64)?;
-    Ok(match (builtin, &operand) {
-        (Builtin::Size, Val::Other(other)) if let cel::Value::Bytes(bytes) = &**other => Val::Int(bytes.len() as i64),
-        (Builtin::Size, _) => Val::Int(size().ok_or(Error::Types("size()", operand.type_name(), ""))? as i64),
-        (Builtin::TypeOf, _) => Val::Type(operand.type_name()),
-        (Builtin::Same, _) => operand,
-        (Builtin::SomeIfNonZero, Val::Null | Val::Bool(false) | Val::Int(0) | Val::Float(0.0)) => Val::Optional(None),
-        (Builtin::SomeIfNonZero, _) if size() == Some(0) => Val::Optional(None),
-        (Builtin::Some | Builtin::SomeIfNonZero, _) => Val::optional(Some(operand)),
-        (Builtin::HasValue, Val::Optional(inner)) => Val::Bool(inner.is_some()),
-        (Builtin::Value, Val::Optional(inner)) => {
-            inner.as_deref().cloned().ok_or(Error::Other("value() of an absent field".into()))?
+fn unary<'a>(function: Unary, operand: Val<'a>, budget: &Budget) -> Outcome<'a> {
+    let mismatch = |what| Error::Types(what, operand.type_name(), "");
+    let items = |what| operand.list_len().ok_or(mismatch(what));
+    let members = operand.list_len().or(operand.map_len());
+    Ok(match function {
+        Unary::Not => {
+            let Val::Bool(flag) = operand else { return Err(mismatch("logic")) };
+            Val::Bool(!flag)
         }
-        (Builtin::Unwrap, Val::Items(_) | Val::List(_)) => {
-            budget.spend(size().unwrap_or(0))?;
+        Unary::Size => {
+            budget.read(operand.as_str().map_or(0, str::len))?;
+            let bytes = (operand.type_name() == "bytes").then(|| operand.byte_len());
+            let size = members.or(bytes).or(operand.as_str().map(|text| text.chars().count()));
+            Val::Int(size.ok_or(mismatch("size()"))? as i64)
+        }
+        Unary::TypeOf => Val::Type(operand.type_name()),
+        Unary::Same => operand,
+        Unary::Some => Val::optional(Some(operand)),
+        Unary::SomeIfNonZero => {
+            let is_zero = matches!(operand, Val::Null | Val::Bool(false) | Val::Int(0) | Val::Float(0.0));
+            let is_empty = members == Some(0) || operand.as_str() == Some("");
+            Val::optional((!is_zero && !is_empty).then_some(operand))
+        }
+        Unary::HasValue => {
+            let Val::Optional(inner) = &operand else { return Err(mismatch("hasValue()")) };
+            Val::Bool(inner.is_some())
+        }
+        Unary::Value => {
+            let Val::Optional(inner) = &operand else { return Err(mismatch("value()")) };
+            inner.as_deref().cloned().ok_or_else(|| Error::Other("value() of an absent field".into()))?
+        }
+        Unary::Unwrap => {
+            budget.spend(items("optional.unwrap()")?)?;
             let present = operand.members().filter_map(|item| match item {
                 Val::Optional(inner) => inner.map(|inner| Ok(Rc::unwrap_or_clone(inner))),
                 other => Some(Err(Error::Types("optional.unwrap()", other.type_name(), ""))),
             });
             Val::List(Rc::new(present.collect::<Result<_, _>>()?))
         }
-        (Builtin::First, Val::Items(_) | Val::List(_)) => Val::optional(operand.member(0)),
-        (Builtin::Last, Val::Items(_) | Val::List(_)) => {
-            Val::optional(size().and_then(|size| operand.member(size.checked_sub(1)?)))
-        }
-        _ => return Err(Error::Types("the function", operand.type_name(), "")),
+        Unary::First => items("first()").map(|_| Val::optional(operand.member(0)))?,
+        Unary::Last => Val::optional(items("last()")?.checked_sub(1).and_then(|last| operand.member(last))),
     })
 }

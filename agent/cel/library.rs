@@ -8,12 +8,13 @@ use cel::common::ast::{CallExpr, Expr, IdedExpr, operators as op};
 use cel::objects::{Key, Map};
 use cel::{Context, Env, ExecutionError, extensions};
 
-use super::eval::{Budget, Error};
+use super::budget::Budget;
+use super::error::Error;
 use super::val::Val;
 use crate::model::time::Time;
-use crate::settings::units::GoDuration;
 
 const MAX_NESTING: u16 = 96;
+const STEPS_PER_CALL: usize = 20;
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
@@ -42,16 +43,6 @@ pub fn constant(literal: &IdedExpr) -> Result<Val<'static>, String> {
 
 pub fn timestamp(time: Time) -> Val<'static> {
     Val::Other(Rc::new(cel::Value::Timestamp(time.utc().fixed_offset())))
-}
-
-pub fn describe(value: &cel::Value) -> String {
-    match value {
-        cel::Value::UInt(number) => number.to_string(),
-        cel::Value::Timestamp(time) => time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
-        cel::Value::Duration(duration) => GoDuration(duration.to_std().unwrap_or_default()).to_string(),
-        cel::Value::Bytes(bytes) => format!("{} bytes", bytes.len()),
-        _ => String::new(),
-    }
 }
 
 /// A call whose arguments are the variables `a0`, `a1` and so on.
@@ -94,20 +85,46 @@ impl Function {
         if let Some(result) = self.shortcut(arguments, budget)? {
             return Ok(result);
         }
-        // Paid up front where the work is not proportional to the arguments.
-        let bytes = |value: &Val| value.as_str().map_or(0, str::len);
-        budget.spend(match (self.name.as_str(), arguments) {
+        let before = budget.left();
+        let exported = arguments.iter().map(|argument| export(argument, budget)).collect::<Result<_, _>>()?;
+        budget.spend(STEPS_PER_CALL.saturating_add(self.surcharge(arguments, before - budget.left())))?;
+        match self.run(exported) {
+            Ok(result) => {
+                budget.spend(size(&result))?;
+                Ok(import(&result))
+            }
+            Err(error) => {
+                // It may quote an argument whole.
+                let message = error.to_string();
+                budget.copy(message.len())?;
+                Err(Error::Other(message.to_lowercase()))
+            }
+        }
+    }
+
+    /// The steps for work that is more than a pass over the arguments, whose copying took `weight` steps.
+    fn surcharge(&self, arguments: &[Val], weight: usize) -> usize {
+        let items = |list: &Val| list.list_len().unwrap_or(0);
+        let occurrences = |text: &Val, part: &Val, limit: &[Val]| {
+            let limit = if let [Val::Int(limit)] = limit { usize::try_from(*limit).ok() } else { None };
+            let found = text.as_str().zip(part.as_str());
+            found.map_or(0, |(text, part)| text.matches(part).take(limit.unwrap_or(usize::MAX)).count())
+        };
+        match (self.name.as_str(), arguments) {
             ("lists.range", [Val::Int(count)]) => usize::try_from(*count).unwrap_or(0),
-            ("distinct", [list]) => list.list_len().unwrap_or(0).saturating_pow(2),
-            ("replace", [text, _, new, ..]) => bytes(text).saturating_mul(bytes(new)) / 16,
-            ("indexOf" | "lastIndexOf", [text, part, ..]) => bytes(text).saturating_mul(bytes(part)) / 64,
-            ("join", [list, separator]) => list.list_len().unwrap_or(0).saturating_mul(bytes(separator)) / 8,
-            ("matches", _) => 20_000,
-            _ => 20,
-        })?;
-        let arguments = arguments.iter().map(|argument| export(argument, budget)).collect::<Result<_, _>>()?;
-        let result = self.run(arguments).map_err(|error| Error::Other(error.to_string().to_lowercase()))?;
-        Ok(import(&result))
+            ("distinct", [list]) => items(list).saturating_mul(weight) / 8,
+            ("sort" | "@sortByAssociatedKeys", [list, ..]) => weight * items(list).max(1).ilog2() as usize / 4,
+            ("split", [text, separator, limit @ ..]) => 4 * occurrences(text, separator, limit),
+            ("replace", [text, old, new, limit @ ..]) => {
+                occurrences(text, old, limit).saturating_mul(1 + new.byte_len() / 8)
+            }
+            ("indexOf" | "lastIndexOf", [text, part, ..]) => text.byte_len().saturating_mul(part.byte_len()) / 64,
+            ("join", [list, separator]) => items(list).saturating_mul(separator.byte_len()) / 8,
+            // A number may be written with hundreds of digits, and `%x` formats each byte by itself.
+            ("format", [_, list]) => 8 * weight + 200 * items(list),
+            ("duration", _) => 8 * weight,
+            _ => 0,
+        }
     }
 
     /// The arithmetic that nearly every rule does, without the trip through the library.
@@ -121,7 +138,7 @@ impl Function {
                     Some(Val::List(Rc::new(a.members().chain(b.members()).collect())))
                 }
                 (_, Some((a, b))) => {
-                    budget.spend((a.len() + b.len()) / 8)?;
+                    budget.copy(a.len() + b.len())?;
                     Some(Val::String([a, b].concat().into()))
                 }
                 _ => None,
@@ -132,7 +149,8 @@ impl Function {
 }
 
 fn export<'a>(value: &Val<'a>, budget: &Budget) -> Result<cel::Value, Error<'a>> {
-    budget.spend(2 + value.as_str().map_or(0, str::len) / 8)?;
+    budget.spend(2)?;
+    budget.copy(value.byte_len())?;
     Ok(match value {
         Val::Null => cel::Value::Null,
         Val::Bool(flag) => (*flag).into(),
@@ -140,26 +158,32 @@ fn export<'a>(value: &Val<'a>, budget: &Budget) -> Result<cel::Value, Error<'a>>
         Val::Float(number) => (*number).into(),
         Val::Str(_) | Val::String(_) => value.as_str().unwrap_or_default().into(),
         Val::Type(name) => (*name).into(),
-        Val::Other(other) => {
-            budget.spend(if let cel::Value::Bytes(bytes) = &**other { bytes.len() / 8 } else { 0 })?;
-            (**other).clone()
-        }
+        Val::Other(other) => (**other).clone(),
         Val::Items(_) | Val::List(_) => {
             cel::Value::List(Arc::new(value.members().map(|item| export(&item, budget)).collect::<Result<_, _>>()?))
         }
         Val::Entries(_) | Val::Map(_) | Val::Condition(_) => {
             let mut map = HashMap::new();
-            for key in value.members() {
-                let entry = export(&value.lookup(&key).unwrap_or(Val::Null), budget)?;
+            for (key, entry) in value.pairs() {
+                let entry = export(&entry, budget)?;
                 let key: Key =
                     export(&key, budget)?.try_into().map_err(|_| Error::Types("a map key", key.type_name(), ""))?;
-                budget.spend(map.len() / 16)?;
-                map.insert(key, entry);
+                map.entry(key).or_insert(entry);
             }
             cel::Value::Map(Map { map: Arc::new(map) })
         }
         Val::Optional(_) => return Err(Error::Other("an optional value needs .orValue(...) or .value() here".into())),
     })
+}
+
+/// The steps that it takes to import a result.
+fn size(value: &cel::Value) -> usize {
+    1 + match value {
+        cel::Value::String(text) => text.len() / 64,
+        cel::Value::List(items) => items.iter().map(size).sum(),
+        cel::Value::Map(map) => map.map.values().map(size).sum(),
+        _ => 0,
+    }
 }
 
 fn import(value: &cel::Value) -> Val<'static> {

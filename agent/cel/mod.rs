@@ -4,98 +4,34 @@
 //! are evaluated here, on the object as it was parsed: that copies nothing, and lets every step be
 //! charged to a budget.
 
+mod budget;
 mod compile;
+#[cfg(test)]
+mod cost_tests;
 mod cron;
+mod error;
 mod eval;
+mod expression;
+mod input;
 mod library;
+mod pattern;
 mod reads;
 mod template;
 mod val;
 mod variables;
 
-use std::cell::Cell;
-use std::rc::Rc;
-
+pub use compile::Expression;
+pub use input::Input;
 pub use template::Template;
 pub use val::Val;
 pub use variables::Variables;
 
-use crate::model::fields::FieldSet;
-use crate::model::time::Time;
-use crate::model::value::{Text, Value};
-
-/// The steps that all expressions together may take on one [`Input`]: tens of milliseconds.
-const BUDGET: usize = 1_000_000;
-
-#[derive(Clone, Debug)]
-pub struct Expression {
-    source: Rc<str>,
-    tree: Rc<compile::Node>,
-    nodes: usize,
-    recalled: Vec<Text>,
-}
-
-/// What expressions are evaluated on. The top-level fields of `root` are their variables.
-pub struct Input<'a> {
-    root: &'a Value,
-    /// What `previous()` reads.
-    remembered: &'a Value,
-    now: Time,
-    budget: Cell<usize>,
-    read_clock: Cell<bool>,
-}
-
-impl<'a> Input<'a> {
-    pub fn new(root: &'a Value, now: Time) -> Self {
-        Self { root, remembered: &Value::Null, now, budget: Cell::new(BUDGET), read_clock: Cell::new(false) }
-    }
-
-    pub fn remembering(self, remembered: &'a Value) -> Self {
-        Self { remembered, ..self }
-    }
-
-    /// Whether an evaluation has used `now`, so that its result can change while the object does not.
-    pub fn read_clock(&self) -> bool {
-        self.read_clock.get()
-    }
-}
-
-impl Expression {
-    pub fn compile(source: &str) -> Result<Self, String> {
-        compile::compile(source, &[])
-    }
-
-    /// The names that it passes to `previous()`.
-    pub fn recalled(&self) -> &[Text] {
-        &self.recalled
-    }
-
-    pub fn source(&self) -> &str {
-        &self.source
-    }
-
-    /// Adds every field that the expression can read.
-    pub fn select(&self, fields: &mut FieldSet) {
-        reads::select(&self.tree, fields);
-    }
-
-    pub fn evaluate<'a>(&'a self, input: &Input<'a>) -> Result<Val<'a>, String> {
-        eval::evaluate(&self.tree, input).map_err(|error| error.to_string())
-    }
-
-    pub fn test<'a>(&'a self, input: &Input<'a>) -> Result<bool, String> {
-        match self.evaluate(input)? {
-            Val::Bool(outcome) => Ok(outcome),
-            other => Err(format!("the result is of type {}, not true or false", other.type_name())),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::fields::EVERYTHING;
+    use crate::model::fields::{EVERYTHING, FieldSet};
     use crate::model::json;
+    use crate::model::time::Time;
 
     const OBJECT: &str = r#"{
         "metadata": {"name": "web", "generation": 3, "labels": {"a.io/b": "c", "d": "e"}, "managedFields": [
@@ -107,7 +43,7 @@ mod tests {
     }"#;
 
     fn run(source: &str) -> Result<bool, String> {
-        let expression = Expression::compile(source)?;
+        let expression = compile::compile(source, &[])?;
         let mut fields = FieldSet::default();
         expression.select(&mut fields);
         let [whole, selected] = [&EVERYTHING, &fields].map(|fields| {
@@ -161,11 +97,14 @@ mod tests {
         for (source, cause) in [
             ("spec.size >", "syntax"),
             ("false && spec.size.lenght() > 0", "lenght"),
+            ("Pod{name: 'a'} == 1", "Pod"),
+            ("outdated(1)", "outdated"),
+            ("cron_runs('', '', now)", "cron_runs"),
             ("math.nope(1) == 1", "math.nope"),
             ("metadata.name.matches('(')", "regular expression"),
             (&format!("{}1{}", "(".repeat(300), ")".repeat(300)), ""),
         ] {
-            let error = Expression::compile(source).unwrap_err();
+            let error = compile::compile(source, &[]).unwrap_err();
             assert!(error.contains(cause), "{source}: {error}");
         }
     }

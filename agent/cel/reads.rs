@@ -1,6 +1,6 @@
 //! Derives the fields that an expression can read.
 
-use super::compile::{Builtin, Node};
+use super::compile::{Binary, Node, Unary};
 use super::val::Val;
 use crate::model::fields::FieldSet;
 
@@ -97,7 +97,25 @@ impl<'n> Reader<'_, 'n> {
             Node::Matches(text, _) => self.consume([&**text]),
             Node::Library(function, arguments) if function.concatenates() => self.union(arguments),
             Node::Library(_, arguments) => self.consume(arguments),
-            Node::Builtin(builtin, arguments) => self.builtin(*builtin, arguments),
+            Node::MatchesComputed(operands) | Node::And(operands) | Node::Or(operands) => self.consume(&**operands),
+            Node::NotFalse(operand) => self.consume([&**operand]),
+            Node::CronRuns(operands) => self.consume(&**operands),
+            Node::Choose(operands) => {
+                let [test, branches @ ..] = &**operands;
+                self.whole(test);
+                self.union(branches)
+            }
+            Node::OrValue(operands) | Node::OrOptional(operands) => self.union(&**operands),
+            Node::Outdated => {
+                self.fields.add_dotted(&["metadata.generation", "status.observedGeneration"]);
+                Vec::new()
+            }
+            Node::LastWrite { .. } => {
+                self.fields.add_dotted(&["metadata.managedFields.subresource", "metadata.managedFields.time"]);
+                Vec::new()
+            }
+            Node::Unary(function, operand) => self.unary(*function, operand),
+            Node::Binary(function, operands) => self.binary(*function, operands),
         }
     }
 
@@ -106,47 +124,33 @@ impl<'n> Reader<'_, 'n> {
         Vec::new()
     }
 
-    fn builtin(&mut self, builtin: Builtin, arguments: &'n [Node]) -> Origins<'n> {
-        match (builtin, arguments) {
-            (Builtin::Index | Builtin::OptionalIndex, [operand, Node::Text(field)]) => {
+    fn unary(&mut self, function: Unary, operand: &'n Node) -> Origins<'n> {
+        match function {
+            Unary::HasValue | Unary::TypeOf => {
+                self.origins(operand);
+                Vec::new()
+            }
+            Unary::Value | Unary::Some | Unary::Same | Unary::Unwrap | Unary::First | Unary::Last => {
+                self.origins(operand)
+            }
+            Unary::Not | Unary::Size | Unary::SomeIfNonZero => self.consume([operand]),
+        }
+    }
+
+    fn binary(&mut self, function: Binary, operands: &'n [Node; 2]) -> Origins<'n> {
+        match (function, operands) {
+            (Binary::Index | Binary::OptionalIndex, [operand, Node::Text(field)]) => {
                 let origins = self.origins(operand);
                 self.below(origins, field)
             }
-            (Builtin::Index | Builtin::OptionalIndex, [list, Node::Constant(Val::Int(_))]) => self.origins(list),
-            (Builtin::Choose, [test, branches @ ..]) => {
-                self.whole(test);
-                self.union(branches)
-            }
-            (Builtin::Condition, [conditions, name]) => {
+            (Binary::Index | Binary::OptionalIndex, [list, Node::Constant(Val::Int(_))]) => self.origins(list),
+            (Binary::Condition, [conditions, name]) => {
                 self.whole(name);
                 let origins = self.origins(conditions);
                 self.below(origins.clone(), "type");
                 origins
             }
-            (Builtin::Outdated, _) => {
-                self.fields.add_dotted(&["metadata.generation", "status.observedGeneration"]);
-                Vec::new()
-            }
-            (Builtin::StatusChanged | Builtin::SpecChanged, _) => {
-                self.fields.add_dotted(&["metadata.managedFields.subresource", "metadata.managedFields.time"]);
-                Vec::new()
-            }
-            (Builtin::HasValue | Builtin::TypeOf, _) => {
-                self.union(arguments);
-                Vec::new()
-            }
-            (
-                Builtin::OrValue
-                | Builtin::OrOptional
-                | Builtin::Value
-                | Builtin::Some
-                | Builtin::Same
-                | Builtin::Unwrap
-                | Builtin::First
-                | Builtin::Last,
-                _,
-            ) => self.union(arguments),
-            _ => self.consume(arguments),
+            _ => self.consume(operands),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Text with `{{ expressions }}` in it.
 
-use super::{Expression, Input};
+use super::compile::Expression;
+use super::input::Input;
 use crate::model::attributes::clip;
 use crate::model::fields::FieldSet;
 use crate::model::value::Text;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::model::time::Time;
 use crate::model::value::{Text, Value};
+use crate::settings::units::GoDuration;
 
 #[derive(Clone, Debug)]
 pub enum Val<'a> {
@@ -83,6 +84,15 @@ impl<'a> Val<'a> {
                 _ => None,
             },
             _ => Time::parse(self.as_str()?),
+        }
+    }
+
+    /// The length of a string or of bytes, and 0 for any other type.
+    pub(super) fn byte_len(&self) -> usize {
+        match self {
+            Val::Other(other) if let cel::Value::Bytes(bytes) = &**other => bytes.len(),
+            Val::Optional(Some(inner)) => inner.byte_len(),
+            _ => self.as_str().map_or(0, str::len),
         }
     }
 
@@ -179,7 +189,7 @@ impl<'a> Val<'a> {
             }
             Val::Type(name) => text.push_str(name),
             Val::Optional(Some(inner)) => inner.write(text, max_bytes),
-            Val::Other(other) => text.push_str(&super::library::describe(other)),
+            Val::Other(other) => text.push_str(&describe(other)),
             Val::Items(_) | Val::List(_) | Val::Entries(_) | Val::Map(_) | Val::Condition(_) => {
                 for (index, member) in self.members().enumerate() {
                     if text.len() > max_bytes {
@@ -194,5 +204,15 @@ impl<'a> Val<'a> {
                 }
             }
         }
+    }
+}
+
+fn describe(value: &cel::Value) -> String {
+    match value {
+        cel::Value::UInt(number) => number.to_string(),
+        cel::Value::Timestamp(time) => time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
+        cel::Value::Duration(duration) => GoDuration(duration.to_std().unwrap_or_default()).to_string(),
+        cel::Value::Bytes(bytes) => format!("{} bytes", bytes.len()),
+        _ => String::new(),
     }
 }

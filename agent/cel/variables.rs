@@ -1,6 +1,7 @@
 //! Compiles the CEL of a config or rule file, with errors that name their line.
 
-use super::{Expression, Template, compile};
+use super::compile::{self, Expression};
+use super::template::Template;
 use crate::settings::values::Ordered;
 use crate::settings::yaml::{Error, Located};
 

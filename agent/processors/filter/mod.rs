@@ -2,7 +2,7 @@
 
 mod variables;
 
-use anyhow::{anyhow, bail, ensure};
+use anyhow::ensure;
 use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::variables::{Item, Origin};
-use crate::cel::{Expression, Input};
+use crate::cel::{Expression, Input, Variables};
 use crate::cluster::change::Demand;
 use crate::model::display::suggest;
 use crate::model::fields::FieldSet;
@@ -24,6 +24,7 @@ use crate::pipeline::processor::{Context, Flow, Processor, Update};
 use crate::pipeline::status::Status;
 use crate::pipeline::telemetry::Telemetry;
 use crate::series::writer::Writer;
+use crate::settings::yaml::{self, Located};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -32,7 +33,7 @@ pub struct Config {
     /// What a condition that fails to evaluate does.
     error_mode: ErrorMode,
     /// Conditions on an object's top-level fields.
-    objects: Vec<String>,
+    objects: Vec<Located<String>>,
     /// Conditions on metrics.
     metrics: MetricConditions,
     /// Conditions on traces.
@@ -55,28 +56,29 @@ enum ErrorMode {
 #[serde(default, deny_unknown_fields)]
 struct MetricConditions {
     /// Drop a metric with all its points.
-    metric: Vec<String>,
+    metric: Vec<Located<String>>,
     /// Drop a series.
-    datapoint: Vec<String>,
+    datapoint: Vec<Located<String>>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct TraceConditions {
     /// Drop a span.
-    span: Vec<String>,
+    span: Vec<Located<String>>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct LogConditions {
     /// Drop a log record.
-    log_record: Vec<String>,
+    log_record: Vec<Located<String>>,
 }
 
 pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Box<dyn Processor>> {
     let status = (config.error_mode == ErrorMode::Ignore).then(|| setup.status.clone());
-    let compile = |key, sources: &[String], variables| Conditions::new(key, sources, variables, status.clone());
+    let compile =
+        |key, sources: &[Located<String>], variables| Conditions::new(key, sources, variables, status.clone());
     let filter = Filter {
         objects: compile("objects", &config.objects, None)?,
         metrics: compile("metrics.metric", &config.metrics.metric, Some(variables::OF_METRIC))?,
@@ -100,18 +102,19 @@ struct Conditions {
 impl Conditions {
     fn new(
         key: &str,
-        sources: &[String],
+        sources: &[Located<String>],
         variables: Option<&'static [&'static str]>,
         status: Option<Status>,
-    ) -> anyhow::Result<Self> {
+    ) -> Result<Self, yaml::Error> {
         let (mut any, mut fields) = (Vec::new(), FieldSet::default());
         for source in sources {
-            let expression = Expression::compile(source).map_err(|error| anyhow!("`{key}`: `{source}`: {error}"))?;
+            let refusal = |cause: String| source.error(format!("`{key}`: `{}`: {cause}", source.value));
+            let expression = Variables::default().expression(source).map_err(|error| refusal(error.message))?;
             expression.select(&mut fields);
             if let Some(known) = variables
                 && let Some((unknown, _)) = fields.children().find(|(name, _)| !known.contains(name))
             {
-                bail!("`{key}`: `{source}`: there is no `{unknown}`{}", suggest(unknown, known));
+                return Err(refusal(format!("there is no `{unknown}`{}", suggest(unknown, known))));
             }
             any.push(expression);
         }
@@ -309,6 +312,15 @@ mod tests {
         let request = json!({"resourceLogs": [group(1), group(2)]}).to_string();
         rig.consumer.telemetry(Telemetry::Logs(otlp_json::decode(request.as_bytes()).unwrap()));
         assert_eq!(rig.log_bodies(), ["213"]);
+    }
+
+    #[test]
+    fn a_mistake_names_its_line() {
+        for condition in ["name ==", "nmae == 'a'"] {
+            let config = format!("traces:\n  span:\n  - name == 'a'\n  - {condition}");
+            let error = testing::build(build, &config).err().unwrap();
+            assert_eq!(error.downcast_ref::<yaml::Error>().unwrap().line, Some(4), "{error}");
+        }
     }
 
     #[test]
