@@ -8,6 +8,8 @@ mod cluster;
 mod exporters;
 mod exposition;
 mod extensions;
+#[cfg(test)]
+mod fuzz;
 mod model;
 mod net;
 mod otlp;

@@ -3,6 +3,8 @@
 pub mod attributes;
 pub mod display;
 pub mod fields;
+#[cfg(test)]
+mod fuzz_tests;
 pub mod json;
 pub mod kind;
 pub mod object;

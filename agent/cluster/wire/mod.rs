@@ -1,5 +1,7 @@
 //! Reads lists and watches as they arrive, one object at a time, in JSON or protobuf.
 
+#[cfg(test)]
+mod fuzz_tests;
 mod json;
 mod pod_schema;
 mod protobuf;

@@ -2,6 +2,8 @@
 
 mod config;
 mod fetch;
+#[cfg(test)]
+mod fuzz_tests;
 mod history;
 mod parse;
 mod relabel;

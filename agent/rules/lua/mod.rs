@@ -2,6 +2,8 @@
 
 mod budget;
 mod dialect;
+#[cfg(test)]
+mod fuzz_tests;
 mod library;
 mod pattern;
 mod sandbox;
