@@ -2,18 +2,18 @@
 
 mod demo;
 mod health;
+mod outcome;
 mod rbac;
 mod rules;
 mod run;
 mod validate;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::model::display::printable;
+use self::outcome::{Failure, print, print_error};
 use crate::service::schema::config_schema;
 
 const EXAMPLES: &str = "Examples:
@@ -56,22 +56,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-enum Failure {
-    /// Exits 2.
-    BadInput(anyhow::Error),
-    /// Exits 1.
-    Runtime(anyhow::Error),
-}
-
-/// Most of what can fail before a service runs is its input.
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Self {
-        Self::BadInput(error)
-    }
-}
-
-type Outcome = Result<ExitCode, Failure>;
-
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let outcome = match arguments.command {
@@ -95,30 +79,4 @@ pub fn main() -> ExitCode {
     };
     print_error(&error);
     ExitCode::from(code)
-}
-
-fn print_error(error: &anyhow::Error) {
-    let _ = writeln!(std::io::stderr(), "error: {}", printable(&format!("{error:#}")));
-}
-
-fn print_warning(warning: &str) {
-    let _ = writeln!(std::io::stderr(), "warning: {}", printable(warning));
-}
-
-/// Fails if there are any errors, each on a line of its own.
-fn refuse(errors: impl IntoIterator<Item = String>) -> Result<(), Failure> {
-    let mut errors: Vec<_> = errors.into_iter().map(anyhow::Error::msg).collect();
-    let last = errors.pop();
-    errors.iter().for_each(print_error);
-    last.map_or(Ok(()), |error| Err(error.into()))
-}
-
-/// Writes to standard output. A reader that has gone away, as `head` does, is no error.
-fn print(text: &str) -> Result<(), Failure> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(Failure::Runtime(anyhow::Error::new(error).context("cannot write to standard output")))
-        }
-        _ => Ok(()),
-    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Failure, Outcome, print, print_warning, refuse};
+use super::outcome::{Failure, Outcome, print, print_warning, refuse};
 use crate::model::display::{printable, table};
 use crate::model::kind::Kind;
 use crate::rules::{Rule, RuleSet, Sources};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use super::{Failure, Outcome};
+use super::outcome::{Failure, Outcome};
 use crate::service::config::Config;
 use crate::service::telemetry::SelfTelemetry;
 use crate::service::{self, Service};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Outcome, print, print_warning, refuse};
+use super::outcome::{Outcome, print, print_warning, refuse};
 use crate::service::config::Config;
 
 #[derive(clap::Args)]

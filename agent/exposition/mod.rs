@@ -1,5 +1,6 @@
 //! OTLP metrics as Prometheus' text format.
 
+mod metric_type;
 mod names;
 
 use std::borrow::Cow;
@@ -9,8 +10,9 @@ use std::fmt::Write;
 use opentelemetry_proto::tonic::common::v1::KeyValue;
 use opentelemetry_proto::tonic::metrics::v1::metric::Data;
 use opentelemetry_proto::tonic::metrics::v1::number_data_point::Value as Number;
-use opentelemetry_proto::tonic::metrics::v1::{self as otlp, AggregationTemporality, DataPointFlags, Metric};
+use opentelemetry_proto::tonic::metrics::v1::{self as otlp, DataPointFlags, Metric};
 
+pub use self::metric_type::Type;
 use self::names::label_name;
 pub use self::names::{escaped_name, metric_name};
 use crate::model::attributes::value_of;
@@ -18,37 +20,6 @@ use crate::model::attributes::value_of;
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 /// The metadata of a metric that came from a scrape, and whose name is therefore final.
 pub const ORIGINAL_TYPE: &str = "prometheus.type";
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Type {
-    Counter,
-    Gauge,
-    Histogram,
-    Summary,
-}
-
-impl Type {
-    /// `None` for a metric that the format can't carry: one without data, or with delta temporality.
-    pub fn of(metric: &Metric) -> Option<Self> {
-        let (kind, temporality) = match metric.data.as_ref()? {
-            Data::Gauge(_) => return Some(Self::Gauge),
-            Data::Summary(_) => return Some(Self::Summary),
-            Data::Sum(sum) => (if sum.is_monotonic { Self::Counter } else { Self::Gauge }, sum.aggregation_temporality),
-            Data::Histogram(histogram) => (Self::Histogram, histogram.aggregation_temporality),
-            Data::ExponentialHistogram(histogram) => (Self::Histogram, histogram.aggregation_temporality),
-        };
-        (temporality != AggregationTemporality::Delta as i32).then_some(kind)
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Counter => "counter",
-            Self::Gauge => "gauge",
-            Self::Histogram => "histogram",
-            Self::Summary => "summary",
-        }
-    }
-}
 
 /// A small page, built whole. Of two types for one name, the earlier stands.
 #[derive(Default)]

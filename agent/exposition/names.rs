@@ -1,6 +1,6 @@
 //! The names that Prometheus gives to OTLP metrics and attributes.
 
-use super::Type;
+use super::metric_type::Type;
 
 pub fn label_name(key: &str) -> String {
     let name = key.replace(|c: char| !c.is_ascii_alphanumeric(), "_");

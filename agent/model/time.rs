@@ -5,8 +5,7 @@ use std::ops::{Add, Sub};
 use std::time::{Duration, SystemTime};
 
 use chrono::{DateTime, Datelike, SecondsFormat, Timelike, Utc};
-
-use super::value::Text;
+use compact_str::CompactString;
 
 const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
@@ -48,7 +47,7 @@ impl Time {
     }
 
     /// As the API server writes it: `2026-01-31T12:00:00Z`.
-    pub fn to_api_text(self) -> Text {
+    pub fn to_api_text(self) -> CompactString {
         let time = self.utc().naive_utc();
         let mut text = *b"0000-00-00T00:00:00Z";
         let year = time.year().unsigned_abs();
@@ -65,7 +64,7 @@ impl Time {
             text[position] += (number / 10) as u8;
             text[position + 1] += (number % 10) as u8;
         }
-        Text::from_utf8(text).unwrap_or_default()
+        CompactString::from_utf8(text).unwrap_or_default()
     }
 
     pub fn utc(self) -> DateTime<Utc> {

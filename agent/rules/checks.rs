@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::rule::{Answer, Explanation, Finding, MAX_MESSAGE_BYTES, MAX_REASON_BYTES, Question, Since, Timing};
+use super::finding::{Answer, Explanation, Finding, MAX_MESSAGE_BYTES, MAX_REASON_BYTES, Question, Since, Timing};
 use crate::cel::{Expression, Input, Template, Val};
 use crate::model::attributes::{MAX_TEXT_BYTES, clip};
 use crate::model::fields::FieldSet;

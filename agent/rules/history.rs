@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::rule::{Explanation, Since, Timing};
+use super::finding::{Explanation, Since, Timing};
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Value;

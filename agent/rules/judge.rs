@@ -5,9 +5,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::case::Case;
+use super::finding::{Answer, Finding, Judgement, Question, Since};
 use super::generic;
 use super::history::{Candidate, History, Look};
-use super::rule::{Answer, Finding, Judgement, Question, Rule, Since};
+use super::rule::Rule;
 use crate::model::fields::FieldSet;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
@@ -37,6 +39,16 @@ pub struct Judge {
 }
 
 impl Judge {
+    /// The verdict on a case, after the states that come before it.
+    pub(super) fn replay(&self, case: &Case) -> Verdict {
+        let (now, mut history, mut look) = (case.now.unwrap_or_else(Time::now), History::default(), Look::Only);
+        for (position, (object, time)) in case.before.iter().enumerate() {
+            self.follow(object, *time, if position == 0 { Look::First } else { Look::Further }, &mut history);
+            look = Look::Further;
+        }
+        self.follow(&case.object, now, look, &mut history).verdict
+    }
+
     pub(super) fn new(kind: &Kind, mut candidates: impl Iterator<Item = Rc<Rule>>) -> Self {
         let mut rules: Vec<Rc<Rule>> = Vec::new();
         while rules.last().is_none_or(|rule| rule.may_pass())

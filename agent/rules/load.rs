@@ -1,11 +1,9 @@
 //! Reads a rule file, recognising its format by shape.
 
-use std::hash::{Hash, Hasher};
-
 use super::found::{Found, Warning};
 use super::sources::SourceFile;
 use super::{argo, flux, native, recognise};
-use crate::model::kind::{is_kind_name, is_version};
+use crate::model::kind::is_version;
 use crate::settings::text;
 use crate::settings::yaml::{self, Duplicates, Error, Node};
 
@@ -112,32 +110,4 @@ fn add_flux_entry(entry: &Node, file: &str, found: &mut Found) -> Result<(), Err
     }
     found.rules.push(rule);
     Ok(())
-}
-
-/// Refuses what no kind can be called. A kind may be lower case.
-pub fn check_kinds(rule: &Node) -> Result<(), Error> {
-    let Some(kinds) = rule.get("kind") else { return Ok(()) };
-    let is_misspelt = |name: &&str| !name.is_empty() && !is_kind_name(name);
-    match kinds.items().iter().chain([kinds]).filter_map(Node::text).find(is_misspelt) {
-        Some(name) => Err(Error::at(
-            kinds.line,
-            format!("`{name}` is not a kind; write it as objects do, such as `Deployment`, or with `*` as a wildcard"),
-        )),
-        None => Ok(()),
-    }
-}
-
-/// A hash of what a rule says, apart from its place in the file and its cases.
-pub fn digest(rule: &Node) -> u64 {
-    fn feed(node: &Node, hasher: &mut impl Hasher) {
-        (node.text().map(str::trim), node.items().len(), node.entries().len()).hash(hasher);
-        node.items().iter().for_each(|item| feed(item, hasher));
-        for entry in node.entries().iter().filter(|entry| entry.key != "tests") {
-            entry.key.hash(hasher);
-            feed(&entry.value, hasher);
-        }
-    }
-    let mut hasher = std::hash::DefaultHasher::new();
-    feed(rule, &mut hasher);
-    hasher.finish()
 }

@@ -2,8 +2,11 @@
 
 mod argo;
 mod builtin;
+mod case;
 mod checks;
+mod finding;
 mod flux;
+mod flux_checks;
 mod found;
 mod generic;
 mod history;
@@ -13,14 +16,16 @@ mod lua;
 mod native;
 mod recognise;
 mod rule;
+mod rule_node;
 mod set;
 mod sources;
 mod spelling;
 mod unmatched;
 
+pub use finding::Judgement;
 pub use found::Warning;
 pub use history::{History, Look};
 pub use judge::{Evaluation, Judge};
-pub use rule::{Judgement, Rule};
+pub use rule::Rule;
 pub use set::RuleSet;
 pub use sources::Sources;

@@ -6,17 +6,16 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::case::Case;
 use super::checks::{Check, Checks, Otherwise, Periods};
-use super::history::{History, Look};
-use super::judge::Judge;
-use super::load::{check_kinds, digest};
 use super::rule::{Format, Logic, Rule};
+use super::rule_node::{check_kinds, digest};
 use crate::cel::{Expression, Variables};
 use crate::model::kind::{Kind, KindPattern};
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::value::Value;
-use crate::model::verdict::{Health, Verdict};
+use crate::model::verdict::Health;
 use crate::settings::documents::quote_statuses;
 use crate::settings::units::GoDuration;
 use crate::settings::values::{Names, Ordered};
@@ -97,42 +96,6 @@ struct CaseSpec {
 struct StateSpec {
     object: Value,
     now: String,
-}
-
-/// An example inside a rule file.
-#[derive(Clone)]
-pub struct Case {
-    /// `file:line`, and the case's name.
-    pub title: String,
-    pub kind: Kind,
-    pub object: Object,
-    now: Option<Time>,
-    before: Vec<(Object, Time)>,
-    health: Health,
-    reason: Option<String>,
-    message: Option<String>,
-}
-
-impl Case {
-    fn verdict(&self, judge: &Judge) -> Verdict {
-        let (now, mut history, mut look) = (self.now.unwrap_or_else(Time::now), History::default(), Look::Only);
-        for (position, (object, time)) in self.before.iter().enumerate() {
-            judge.follow(object, *time, if position == 0 { Look::First } else { Look::Further }, &mut history);
-            look = Look::Further;
-        }
-        judge.follow(&self.object, now, look, &mut history).verdict
-    }
-
-    pub fn run(&self, judge: &Judge) -> Result<(), String> {
-        let Verdict { health, reason, message, .. } = &self.verdict(judge);
-        let expected = match (&self.reason, &self.message) {
-            _ if *health != self.health => self.health.to_string(),
-            (Some(expected), _) if reason != expected => format!("the reason {expected}"),
-            (_, Some(expected)) if !message.contains(expected.as_str()) => format!("a message with \"{expected}\""),
-            _ => return Ok(()),
-        };
-        Err(format!("expected {expected}, got {health} ({reason}: {message})"))
-    }
 }
 
 /// The rules of a document that has the key `rules`, still unread.

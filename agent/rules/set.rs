@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::builtin::{self, Builtin};
+use super::case::Case;
 use super::found::{BrokenScript, Found, Warning, is_from};
 use super::judge::Judge;
 use super::load::load;
@@ -125,10 +126,10 @@ impl RuleSet {
 
     /// Runs a rule's cases on that rule and those below it. Gives each case's title and outcome.
     pub fn run_cases(&self, rule: &Rule) -> Vec<(String, Result<(), String>)> {
-        let run = |case: &super::native::Case| {
+        let run = |case: &Case| {
             let judge =
                 Judge::new(&case.kind, self.matching(&case.kind).skip_while(|other| other.origin != rule.origin));
-            (case.title.clone(), case.run(&judge))
+            (case.title.clone(), case.check(&judge.replay(case)))
         };
         rule.cases.iter().map(run).collect()
     }

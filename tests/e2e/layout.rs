@@ -1,38 +1,21 @@
 //! The shape of the tree: which folder may import which, and where the docs' links lead.
 
+mod imports;
+mod source;
+
 use std::fs;
 
 use crate::cli::files_below;
 use crate::harness::repo_path;
 
-/// From the top. The folders of one layer hold components, which never import one another.
-const LAYERS: [&[&str]; 7] = [
-    &["cli"],
-    &["service"],
-    &["receivers", "processors", "exporters", "extensions"],
-    &["rules"],
-    &["pipeline"],
-    &["support"],
-    &["model"],
-];
+/// Folders whose files still import each other in a circle.
+const TANGLED: [&str; 2] = ["extensions/status_page", "processors/latency"];
 
 #[test]
 fn imports_point_down() {
-    let root = repo_path("agent");
-    let layer = |folder: &str| LAYERS.iter().position(|layer| layer.contains(&folder));
-    for path in files_below(&root, "rs") {
-        let name = path.strip_prefix(&root).unwrap().to_str().unwrap();
-        let Some((folder, _)) =
-            name.split_once('/').filter(|_| !name.ends_with("test.rs") && !name.ends_with("tests.rs"))
-        else {
-            continue;
-        };
-        let text = fs::read_to_string(&path).unwrap();
-        for rest in text.split("#[cfg(test)]\nmod tests {").next().unwrap().split("crate::").skip(1) {
-            let target = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap();
-            assert!(target.is_empty() || target == folder || layer(target) > layer(folder), "{name} imports {target}");
-        }
-    }
+    let mut found = imports::violations(&|file| fs::read_to_string(repo_path("agent").join(file)).ok());
+    found.retain(|violation| !TANGLED.iter().any(|folder| violation.starts_with(&format!("{folder} has the cycle"))));
+    assert!(found.is_empty(), "{found:#?}");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use tokio_util::sync::CancellationToken;
 
-use super::{Failure, Outcome, print};
+use super::outcome::{Failure, Outcome, print};
 use crate::model::time::Time;
 use crate::pipeline::chain::Route;
 use crate::pipeline::exporter::Exporter;

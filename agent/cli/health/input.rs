@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::cluster::once::{Query, list_once};
 use crate::model::kind::Kind;
 use crate::model::object::Object;

@@ -4,11 +4,19 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 
-use super::Judged;
 use crate::model::attributes::clip;
 use crate::model::display::{printable, table};
 use crate::model::fields::FieldSet;
+use crate::model::kind::Kind;
+use crate::model::object::Object;
 use crate::model::value::Value;
+use crate::rules::Judgement;
+
+pub struct Judged {
+    pub kind: Kind,
+    pub object: Object,
+    pub judgement: Judgement,
+}
 
 const MAX_VALUE_BYTES: usize = 600;
 

@@ -1,9 +1,10 @@
 //! Finds the objects in a JSON list or watch.
 
-use super::{Frame, Framer, MAX_OBJECT_BYTES, Step};
+use super::frame::{Frame, Framer, MAX_OBJECT_BYTES, Step};
 use crate::model::fields::{EVERYTHING, FieldSet};
 use crate::model::json::parse;
 use crate::model::object::Object;
+use crate::model::value::Value;
 
 /// The deepest real objects, CRDs with a pod template in their schema, reach about 40.
 const MAX_DEPTH: usize = 100;
@@ -67,6 +68,8 @@ pub struct List<'s> {
     /// The list without its items.
     envelope: Vec<u8>,
     outer: Scanner,
+    /// Where in the envelope its latest top-level string starts, until a `[` has used it.
+    key_start: Option<usize>,
     in_items: bool,
     ended: bool,
     item: Scanner,
@@ -81,6 +84,7 @@ impl<'s> List<'s> {
             selector,
             envelope: Vec::new(),
             outer,
+            key_start: None,
             in_items: false,
             ended: false,
             item,
@@ -90,9 +94,14 @@ impl<'s> List<'s> {
     }
 
     fn envelope_byte(&mut self, byte: u8) -> Result<Option<Frame>, &'static str> {
-        if byte == b'[' && self.outer.depth == 1 && !self.outer.in_string {
-            let key = self.envelope.trim_ascii_end().strip_suffix(b":").unwrap_or_default();
-            self.in_items = key.trim_ascii_end().ends_with(b"\"items\"");
+        let is_top_level = self.outer.depth == 1 && !self.outer.in_string;
+        if is_top_level && byte == b'"' {
+            self.key_start = Some(self.envelope.len());
+        } else if is_top_level && byte == b'[' {
+            let key =
+                self.key_start.take().and_then(|start| self.envelope[start..].trim_ascii_end().strip_suffix(b":"));
+            self.in_items =
+                key.is_some_and(|key| serde_json::from_slice::<String>(key).is_ok_and(|key| key == "items"));
         }
         self.envelope.push(byte);
         if self.envelope.len() > 1 << 20 {
@@ -104,7 +113,11 @@ impl<'s> List<'s> {
         }
         let list = parse(&self.envelope, &EVERYTHING).map_err(|_| INVALID)?;
         // Taken for an empty list, any other object would zero the counts.
-        if list.get("items").is_null() && !list.get("kind").str().ends_with("List") {
+        let is_list = match list.get("items") {
+            Value::Null => list.get("kind").str().ends_with("List"),
+            items => matches!(items, Value::List(_)),
+        };
+        if !is_list {
             return Err("it is not a list");
         }
         Ok(Some(Frame::page_end(list.get("metadata"))))

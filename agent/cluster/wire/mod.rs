@@ -1,70 +1,19 @@
 //! Reads lists and watches as they arrive, one object at a time, in JSON or protobuf.
 
+mod frame;
 #[cfg(test)]
 mod fuzz_tests;
 mod json;
 mod pod_schema;
 mod protobuf;
 
+pub use self::frame::Frame;
+use self::frame::Framer;
 use crate::model::fields::FieldSet;
-use crate::model::value::{Text, Value};
+use crate::model::value::Value;
 
-/// etcd stores nothing over 1.5 MiB unless it is told to.
-const MAX_OBJECT_BYTES: usize = 16 << 20;
 const JSON: &str = "application/json";
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
-
-#[derive(Debug, PartialEq)]
-pub enum Frame {
-    Applied(Value),
-    Deleted(Value),
-    Bookmark {
-        version: Text,
-        ends_initial_events: bool,
-    },
-    /// A `Status` in place of an event.
-    Error(Value),
-    /// An object that can't be read, with its metadata if that much can be.
-    Unreadable {
-        cause: &'static str,
-        identity: Option<Value>,
-    },
-    /// The last frame of a page.
-    PageEnd {
-        version: Text,
-        next_page: Text,
-    },
-}
-
-impl Frame {
-    fn unreadable(cause: &'static str) -> Self {
-        Self::Unreadable { cause, identity: None }
-    }
-
-    /// `whole` parses an event that is not an object of the watched kind.
-    fn of_event(event_type: &str, object: Value, whole: impl FnOnce() -> Value) -> Self {
-        match event_type {
-            "ADDED" | "MODIFIED" => Self::Applied(object),
-            "DELETED" => Self::Deleted(object),
-            "ERROR" => Self::Error(whole()),
-            "BOOKMARK" => {
-                let bookmark = whole();
-                let metadata = bookmark.get("metadata");
-                let ends_initial_events =
-                    metadata.get("annotations").get("k8s.io/initial-events-end").truth() == Some(true);
-                Self::Bookmark { version: metadata.get("resourceVersion").str().into(), ends_initial_events }
-            }
-            _ => Self::unreadable("its event has an unknown type"),
-        }
-    }
-
-    fn page_end(metadata: &Value) -> Self {
-        Self::PageEnd {
-            version: metadata.get("resourceVersion").str().into(),
-            next_page: metadata.get("continue").str().into(),
-        }
-    }
-}
 
 /// What to ask the API server for. It may answer with plain JSON all the same.
 #[derive(Clone, Copy, PartialEq)]
@@ -113,14 +62,6 @@ impl Selector {
     }
 }
 
-/// How many bytes a step has used, which may be more than it was given, and what it found.
-type Step = (usize, Option<Frame>);
-
-trait Framer {
-    /// `None` if `input` holds too little. The next call then starts at the same byte.
-    fn step(&mut self, input: &[u8]) -> Result<Option<Step>, &'static str>;
-}
-
 pub struct Reader<'s> {
     framer: Box<dyn Framer + 's>,
     /// The start of a frame whose end has not arrived.
@@ -160,6 +101,7 @@ pub fn parse_status(body: &[u8]) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use super::frame::MAX_OBJECT_BYTES;
     use super::*;
 
     fn read(content_type: &str, is_watch: bool, body: &[u8], chunk_bytes: usize) -> Result<Vec<String>, &'static str> {

@@ -1,7 +1,7 @@
 //! Reads Kubernetes' protobuf into the values that its JSON would give, skipping unselected fields by length.
 
+use super::frame::{Frame, Framer, MAX_OBJECT_BYTES, Step};
 use super::pod_schema::{self, Message, Shape};
-use super::{Frame, Framer, MAX_OBJECT_BYTES, Step};
 use crate::model::fields::{EVERYTHING, FieldSet};
 use crate::model::time::Time;
 use crate::model::value::{Text, Value};

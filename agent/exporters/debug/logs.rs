@@ -2,7 +2,7 @@
 
 use opentelemetry_proto::tonic::logs::v1::{LogRecord, ResourceLogs};
 
-use super::{clock, pairs};
+use super::text::{clock, pairs};
 use crate::model::attributes::display;
 use crate::model::display::table;
 use crate::model::time::Time;

@@ -5,7 +5,7 @@ use opentelemetry_proto::tonic::metrics::v1::metric::Data;
 use opentelemetry_proto::tonic::metrics::v1::number_data_point::Value;
 use opentelemetry_proto::tonic::metrics::v1::{Gauge, HistogramDataPoint, Metric, ResourceMetrics, Sum};
 
-use super::pairs;
+use super::text::pairs;
 use crate::model::display::{printable, table};
 use crate::series::metric::END_MARKER;
 

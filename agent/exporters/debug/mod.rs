@@ -3,18 +3,19 @@
 mod logs;
 mod metrics;
 mod spans;
+mod text;
 
 use std::io::Write;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use opentelemetry_proto::tonic::common::v1::KeyValue;
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use self::text::{clock, pairs};
 use super::text_output::{Target, TextOutput};
-use crate::model::attributes::{self, SERVICE_INSTANCE, SERVICE_NAME, value_of};
+use crate::model::attributes::{self, SERVICE_INSTANCE, SERVICE_NAME};
 use crate::model::display::printable;
 use crate::model::time::Time;
 use crate::otlp::items::Items;
@@ -92,20 +93,6 @@ impl Config {
             body => format!("{heading}{body}\n"),
         }
     }
-}
-
-fn clock(time: Time) -> String {
-    time.utc().format("%H:%M:%SZ").to_string()
-}
-
-/// `key=value` for each attribute. Unless `all` are wanted, empty ones and UIDs are left out.
-fn pairs(attributes: &[KeyValue], all: bool) -> String {
-    let pair = |attribute: &KeyValue| {
-        let (key, value) = (&attribute.key, value_of(attribute));
-        let quote = if value.contains(' ') { "\"" } else { "" };
-        (all || !(value.is_empty() || key.ends_with(".uid"))).then(|| format!("{key}={quote}{value}{quote}"))
-    };
-    attributes.iter().filter_map(pair).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, Span};
 
-use super::pairs;
+use super::text::pairs;
 use crate::model::attributes::hex;
 use crate::model::display::table;
 use crate::model::time::Time;

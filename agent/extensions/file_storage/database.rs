@@ -7,10 +7,16 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, params};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::directory::Tally;
 use crate::model::time::Time;
 use crate::pipeline::storage::{Batch, Usage};
 use crate::pipeline::telemetry::Signal;
+
+/// One exporter's figures, by signal.
+#[derive(Default)]
+pub struct Tally {
+    pub usage: [Usage; 3],
+    pub lost: [u64; 3],
+}
 
 /// The file's `user_version`.
 const VERSION: u32 = 1;

@@ -8,23 +8,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Config;
-use super::database::{self, Database, Error};
+use super::config::Config;
+use super::database::{self, Database, Error, Tally};
 use crate::model::time::Time;
 use crate::pipeline::status::Status;
-use crate::pipeline::storage::{Batch, Unavailable, Usage};
+use crate::pipeline::storage::{Batch, Unavailable};
 
 const FILE: &str = "queue.db";
 const LOCK: &str = "queue.lock";
 const UNAVAILABLE: &str = "unavailable";
 const DAMAGED: &str = "damaged";
-
-/// One exporter's figures, by signal.
-#[derive(Default)]
-pub struct Tally {
-    pub usage: [Usage; 3],
-    pub lost: [u64; 3],
-}
 
 pub struct Directory {
     config: Config,
@@ -161,6 +154,7 @@ fn create(path: &Path) -> std::io::Result<File> {
 mod tests {
     use super::*;
     use crate::pipeline::status::Class;
+    use crate::pipeline::storage::Usage;
     use crate::pipeline::telemetry::Signal;
     use crate::settings::units::{ByteSize, GoDuration};
 

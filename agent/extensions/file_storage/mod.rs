@@ -1,51 +1,22 @@
 //! The `file_storage` extension: exporters' queues in one SQLite file, worked on off the agent's thread.
 
+mod config;
 mod database;
 mod directory;
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::ensure;
 use async_trait::async_trait;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use self::directory::{Directory, Tally};
+use self::config::Config;
+use self::database::Tally;
+use self::directory::Directory;
 use crate::pipeline::component::{Extension, Setup};
 use crate::pipeline::storage::{Batch, Storage, StoredQueue, Unavailable, Usage};
 use crate::pipeline::telemetry::Signal;
-use crate::settings::units::{ByteSize, GoDuration};
-
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "FileStorageConfig")]
-pub struct Config {
-    /// The folder of the queue file. One process uses it at a time.
-    directory: PathBuf,
-    /// The most that the file holds. Exporters share it equally.
-    max_size: ByteSize,
-    /// Creates the folder if it is missing.
-    create_directory: bool,
-    /// Waits for the disk on each write. Without it the queue survives a crash, but not a power cut.
-    fsync: bool,
-    /// How long to wait for another process to let go of the folder.
-    timeout: GoDuration,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            directory: "/var/lib/kubevitals".into(),
-            max_size: ByteSize::mebibytes(256),
-            create_directory: true,
-            fsync: true,
-            timeout: GoDuration::seconds(1),
-        }
-    }
-}
 
 pub fn build(config: Config, setup: &Setup) -> anyhow::Result<Rc<dyn Extension>> {
     ensure!(!config.directory.as_os_str().is_empty(), "`directory` is empty");

@@ -5,24 +5,10 @@ use std::io::Read;
 use bytes::Bytes;
 use prost::Message;
 
+use super::refusal::Refusal;
 use super::shape;
 use crate::otlp::json::{self as otlp_json, Json};
 use crate::pipeline::telemetry::{Signal, Telemetry};
-
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
-    #[error("{0}")]
-    Malformed(String),
-    #[error("the request is over the limit of {0} bytes")]
-    TooLarge(usize),
-    #[error("the request holds too many items; send smaller batches")]
-    TooManyItems,
-    #[error("{0}")]
-    Unsupported(&'static str),
-    /// The one refusal after which a sender tries again.
-    #[error("{0}")]
-    Unavailable(&'static str),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Encoding {

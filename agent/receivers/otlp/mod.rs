@@ -4,6 +4,7 @@
 //! form of a request is in memory once at most.
 
 mod decode;
+mod refusal;
 mod shape;
 mod transport;
 

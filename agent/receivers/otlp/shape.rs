@@ -7,7 +7,7 @@ use opentelemetry_proto::tonic::common::v1 as common;
 use opentelemetry_proto::tonic::{logs::v1 as logs, metrics::v1 as metrics, trace::v1 as trace};
 use prost::encoding::{WireType, decode_key, decode_varint};
 
-use super::decode::Refusal;
+use super::refusal::Refusal;
 use crate::pipeline::telemetry::Signal;
 
 /// How many times the size limit a request's messages may take in memory. Real ones take under half of that.

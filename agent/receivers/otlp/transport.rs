@@ -16,7 +16,8 @@ use prost::Message;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tonic::Code;
 
-use super::decode::{Compression, Encoding, Refusal, Request};
+use super::decode::{Compression, Encoding, Request};
+use super::refusal::Refusal;
 use crate::pipeline::status::Status;
 use crate::pipeline::telemetry::Signal;
 

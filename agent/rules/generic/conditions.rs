@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::Subject;
 use super::evidence::{Evidence, Extent, with_detail};
+use super::subject::Subject;
 use super::tone::{Tone, polarity, tone, words};
 use super::vocabulary::{
     ADVISORY, COMPLETION, ESSENTIAL_TYPES, MILESTONES, OPTIONAL, STEPS, SUMMARY_TYPES, TIME_FIELDS, Words,

@@ -7,7 +7,7 @@ use crate::model::fields::FieldSet;
 use crate::model::time::Time;
 use crate::model::value::Text;
 use crate::model::verdict::Health;
-use crate::rules::rule::{Explanation, Finding};
+use crate::rules::finding::{Explanation, Finding};
 
 /// How long a state that may pass by itself counts as Progressing.
 pub const PATIENCE: Duration = Duration::from_secs(600);

@@ -4,26 +4,21 @@ mod conditions;
 mod counts;
 mod evidence;
 mod status;
+mod subject;
 mod tone;
 mod vocabulary;
 
 use counts::Wanted;
 use evidence::{Evidence, Extent, PATIENCE};
+use subject::Subject;
 use tone::{Tone, words};
 use vocabulary::*;
 
-use super::rule::Finding;
+use super::finding::Finding;
 use crate::model::fields::FieldSet;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, is_outdated};
 use crate::model::value::Value;
-
-/// What the rest of an object says about how to read its status.
-struct Subject {
-    generation: Option<i64>,
-    runs_to_completion: bool,
-    wanted: Wanted,
-}
 
 pub fn select(fields: &mut FieldSet) {
     fields.add_dotted(&["status", "metadata.generation", "metadata.annotations", SPEC_REPLICAS]);

@@ -1,10 +1,11 @@
 //! Walks a status and gathers its all_evidence.
 
+use super::conditions;
 use super::counts::{self, Wanted};
 use super::evidence::{Evidence, Extent, with_detail};
+use super::subject::Subject;
 use super::tone::{Tone, polarity, tone, words};
 use super::vocabulary::*;
-use super::{Subject, conditions};
 use crate::model::value::{Text, Value};
 
 /// How many maps or lists below `status` a part may be. What lies deeper is detail.

@@ -16,7 +16,7 @@ use std::cell::OnceCell;
 use dialect::Translation;
 use sandbox::Sandbox;
 
-use super::rule::Finding;
+use super::finding::Finding;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::verdict::Health;

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use schemars::JsonSchema;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, Unexpected, Visitor};
 
-use super::{Content, Entry, Error, Node};
+use super::error::Error;
+use super::node::{Content, Entry, Node};
 use crate::model::display::suggest;
 
 impl de::Error for Error {

@@ -1,6 +1,8 @@
 //! `${env:NAME:-default}` and `$$`, as the OpenTelemetry Collector reads them.
 
-use super::{Content, Error, Node, single_document};
+use super::error::Error;
+use super::node::{Content, Node};
+use super::parse::single_document;
 
 type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 

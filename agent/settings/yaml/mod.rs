@@ -2,130 +2,19 @@
 
 mod de;
 mod env;
+mod error;
+mod node;
 mod parse;
 
-use std::fmt;
-
 pub use de::Located;
-pub use parse::{Duplicates, documents};
+pub use error::Error;
+pub use node::{Content, Entry, Node};
+pub use parse::{Duplicates, documents, single_document};
 use serde::de::DeserializeOwned;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Node {
-    pub line: usize,
-    pub content: Content,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Content {
-    #[default]
-    Null,
-    /// Unquoted, so its type is open: `3` is a number unless a string is expected.
-    Plain(String),
-    Quoted(String),
-    List(Vec<Node>),
-    Map(Vec<Entry>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
-    pub key: String,
-    pub line: usize,
-    pub value: Node,
-}
-
-impl Node {
-    pub fn read<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        T::deserialize(self).map_err(|error| error.or_line(self.line))
-    }
-
-    pub fn entries(&self) -> &[Entry] {
-        match &self.content {
-            Content::Map(entries) => entries,
-            _ => &[],
-        }
-    }
-
-    pub fn items(&self) -> &[Node] {
-        match &self.content {
-            Content::List(items) => items,
-            _ => &[],
-        }
-    }
-
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries().iter().find(|entry| entry.key == key).map(|entry| &entry.value)
-    }
-
-    pub fn text(&self) -> Option<&str> {
-        match &self.content {
-            Content::Plain(text) | Content::Quoted(text) => Some(text),
-            _ => None,
-        }
-    }
-}
-
-/// What is wrong, and on which line. Return one from a component's constructor to point at a key.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Error {
-    pub line: Option<usize>,
-    pub message: String,
-}
-
-impl Error {
-    pub fn at(line: usize, message: impl fmt::Display) -> Self {
-        Self { line: Some(line), message: message.to_string() }
-    }
-
-    pub fn or_line(self, line: usize) -> Self {
-        Self { line: self.line.or(Some(line)), ..self }
-    }
-
-    /// Adds a cause that is hard to see, if `text` has one on the error's line or the one before.
-    pub fn with_hint(self, text: &str) -> Self {
-        let last = self.line.unwrap_or(1);
-        let hint = |(number, line): (usize, &str)| {
-            let cause = match line.trim_start() {
-                _ if line.contains('\u{A0}') => "has a no-break space; type a plain one",
-                line if line.starts_with("```") => "is a Markdown fence; remove it",
-                _ => return None,
-            };
-            Some(format!(" (line {number} {cause})"))
-        };
-        let hint = (1..=last).zip(text.lines()).skip(last.saturating_sub(2)).find_map(hint);
-        Self { message: self.message + &hint.unwrap_or_default(), ..self }
-    }
-
-    pub fn in_file(&self, file: &str) -> anyhow::Error {
-        match self.line {
-            Some(line) => anyhow::anyhow!("{file}:{line}: {}", self.message),
-            None => anyhow::anyhow!("{file}: {}", self.message),
-        }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// Reads a file of one document.
 pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     single_document(bytes)?.read()
-}
-
-pub fn single_document(bytes: &[u8]) -> Result<Node, Error> {
-    let text = super::text::decode(bytes).map_err(|message| Error { line: None, message })?;
-    let mut documents =
-        documents(&text, Duplicates::Refuse).map(|document| document.map_err(|error| error.with_hint(&text)));
-    let first = documents.next().transpose()?.unwrap_or(Node { line: 1, content: Content::Null });
-    match documents.next().transpose()? {
-        Some(second) => Err(Error::at(second.line, "a second YAML document starts here; only one is allowed")),
-        None => Ok(first),
-    }
 }
 
 #[cfg(test)]

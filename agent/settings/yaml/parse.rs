@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 
-use super::{Content, Entry, Error, Node};
+use super::error::Error;
+use super::node::{Content, Entry, Node};
+use crate::settings::text;
 
 const MAX_DEPTH: usize = 100;
 /// Roughly how many bytes anchors and aliases may add to one document.
@@ -139,4 +141,15 @@ fn copy(node: &Node, depth: usize, line: usize, copied_bytes: &mut usize) -> Res
         pending.extend(children.map(|child| (child, depth + 1)));
     }
     Ok(node.clone())
+}
+
+pub fn single_document(bytes: &[u8]) -> Result<Node, Error> {
+    let text = text::decode(bytes).map_err(|message| Error { line: None, message })?;
+    let mut documents =
+        documents(&text, Duplicates::Refuse).map(|document| document.map_err(|error| error.with_hint(&text)));
+    let first = documents.next().transpose()?.unwrap_or(Node { line: 1, content: Content::Null });
+    match documents.next().transpose()? {
+        Some(second) => Err(Error::at(second.line, "a second YAML document starts here; only one is allowed")),
+        None => Ok(first),
+    }
 }
