@@ -201,3 +201,19 @@ fn json_watches() {
     ]);
     Target { name: "JSON watches", seeds, tokens: JSON_TOKENS.into(), check }.run();
 }
+
+#[test]
+fn items_that_are_no_list_do_not_pass_for_an_empty_one() {
+    for items in ["\"a\"", "1", "{}"] {
+        let body = format!(r#"{{"kind":"PodList","items":{items}}}"#);
+        assert_eq!(read(JSON, false, &[body.as_bytes()]), (Vec::new(), Err("it is not a list")));
+    }
+}
+
+#[test]
+fn items_are_found_by_their_whole_key_however_it_is_spelt() {
+    for body in [r#"{"a\"items":[{},{}],"items":[{}]}"#, r#"{"it\u0065ms":[{}]}"#] {
+        let (frames, _) = read(JSON, false, &[body.as_bytes()]);
+        assert!(matches!(frames[..], [Frame::Applied(_), Frame::PageEnd { .. }]), "{body}: {frames:?}");
+    }
+}
