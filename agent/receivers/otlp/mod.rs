@@ -4,6 +4,7 @@
 //! decoding takes.
 
 mod decode;
+mod refusal;
 mod shape;
 mod transport;
 

@@ -1,10 +1,11 @@
 //! Walks a status and gathers its evidence.
 
+use super::conditions;
 use super::counts::{self, Wanted};
 use super::evidence::{Evidence, Extent, with_detail};
+use super::subject::Subject;
 use super::tone::{Tone, polarity, tone, words};
 use super::vocabulary::*;
-use super::{Subject, conditions};
 use crate::model::value::{Text, Value};
 
 /// How many levels of maps and lists below `status` are searched for evidence.

@@ -2,6 +2,8 @@
 
 mod budget;
 mod dialect;
+#[cfg(test)]
+mod fuzz_tests;
 mod library;
 mod pattern;
 mod sandbox;
@@ -14,7 +16,7 @@ use std::cell::OnceCell;
 use dialect::Translation;
 use sandbox::Sandbox;
 
-use super::rule::Finding;
+use super::finding::Finding;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::verdict::Health;
