@@ -1,17 +1,11 @@
-//! Objects from files: YAML with several documents, JSON, JSON Lines and `List`s, in any common encoding.
+//! Objects from files: YAML with several documents, JSON, JSON Lines and `List`s.
 
 use super::yaml::{self, Content, Duplicates, Node};
 use crate::model::value::Value;
 
 /// Each top-level value with its line. A bad JSON line does not hide the lines after it.
 pub fn documents(text: &str) -> Box<dyn Iterator<Item = Result<(usize, Value), yaml::Error>> + '_> {
-    let start = after_comments(text);
-    let starts_with_json = || {
-        let mut values = serde_json::Deserializer::from_str(start).into_iter::<serde::de::IgnoredAny>();
-        matches!(values.next(), Some(Ok(_))) && !start[values.byte_offset()..].trim_start().starts_with(['-', '#', '.'])
-    };
-    let is_json_lines = || start.starts_with("{\"") && start.contains("\n{\"") && !start.contains("\n---");
-    if start.starts_with(['{', '[']) && (starts_with_json() || is_json_lines()) {
+    if is_json(text) {
         return Box::new(JsonValues { rest: text, line: 1 });
     }
     Box::new(yaml::documents(text, Duplicates::LastWins).map(|document| {
@@ -19,6 +13,17 @@ pub fn documents(text: &str) -> Box<dyn Iterator<Item = Result<(usize, Value), y
         quote_statuses(&mut document);
         Ok((document.line, document.read()?))
     }))
+}
+
+/// YAML has no values in a row without `---`, and its parser can't go on after a bad one.
+/// So text that opens with JSON's punctuation is read as JSON, unless a document marker follows.
+fn is_json(text: &str) -> bool {
+    let start = after_comments(text);
+    let inside = start.trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']);
+    let first = start.split("\n{").next().unwrap_or_default();
+    start.starts_with(['{', '['])
+        && inside.starts_with(['"', '}', ']'])
+        && !["\n---", "\n..."].iter().any(|marker| first.contains(marker))
 }
 
 /// Exports put comment lines before JSON values, although JSON has none.
@@ -133,6 +138,8 @@ mod tests {
         );
         assert_eq!(kinds("// exported\n{\"kind\":\"A\"}\n{\"kind\":\"B\"}\n# the end"), ["A", "B"]);
         assert_eq!(kinds("{kind: AllowList, metadata: {name: a}}"), ["AllowList"]);
+        assert_eq!(kinds("{\n  \"kind\": \"A\"\n}\n{\n  \"kind\": \"B\"\n}\n"), ["A", "B"]);
+        assert_eq!(kinds("{\"kind\":\"A\"}\n---\n{\"kind\":\"B\"}"), ["A", "B"]);
     }
 
     #[test]

@@ -102,7 +102,7 @@ impl Plan {
 }
 
 fn to_text(bytes: &[u8]) -> Text {
-    Text::from_utf8(bytes).unwrap_or_else(|_| Text::from_utf8_lossy(bytes))
+    Text::new(encoding_rs::UTF_8.decode_without_bom_handling(bytes).0)
 }
 
 #[derive(Clone, Copy)]

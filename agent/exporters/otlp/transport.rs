@@ -83,7 +83,8 @@ impl Credentials {
         let mut headers = self.headers.clone();
         if let Some(path) = &self.token_file {
             let name = path.display();
-            let token = std::fs::read_to_string(path).with_context(|| format!("cannot read the token file {name}"))?;
+            let token =
+                crate::settings::text::read(path).with_context(|| format!("cannot read the token file {name}"))?;
             let value = sensitive(&format!("Bearer {}", token.trim())).filter(|_| !token.trim().is_empty());
             headers.insert(AUTHORIZATION, value.with_context(|| format!("{name} does not hold a token on one line"))?);
         }

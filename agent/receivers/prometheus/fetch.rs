@@ -72,7 +72,7 @@ impl Fetcher {
         let secret = match source {
             Source::Inline(secret) => secret.expose().to_owned(),
             Source::File(path) => {
-                std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?
+                crate::settings::text::read(path).with_context(|| format!("cannot read {}", path.display()))?
             }
         };
         let secret = secret.trim();
