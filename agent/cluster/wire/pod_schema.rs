@@ -1,4 +1,5 @@
-//! The field numbers of a Pod, from `k8s.io/api/core/v1/generated.proto`, as far as rules tend to read it.
+//! Field numbers from Kubernetes' generated.proto files, k8s.io/api v0.37.1.
+//! Generated: edit `tools/protobuf-schema/tables.go`, then `go run -C tools/protobuf-schema .`
 
 pub struct Message {
     /// Whether these are all of its fields, so that it can be selected whole.
@@ -27,7 +28,7 @@ pub enum Shape {
     Many(&'static Message),
 }
 
-use Shape::{Bool, Int, Many, One, QuantityMap, Text, TextMap, Texts, Time};
+use Shape::*;
 
 const fn optional(number: usize, name: &'static str, shape: Shape) -> Field {
     Field { number, name, shape, shown_when_zero: false }
@@ -45,17 +46,13 @@ const fn partial(fields: &'static [Field]) -> Message {
     Message { complete: false, fields }
 }
 
-pub static POD: Message =
-    partial(&[shown(1, "metadata", One(&METADATA)), shown(2, "spec", One(&SPEC)), shown(3, "status", One(&STATUS))]);
+pub static POD: Message = complete(&[
+    shown(1, "metadata", One(&OBJECT_META)),
+    shown(2, "spec", One(&POD_SPEC)),
+    shown(3, "status", One(&POD_STATUS)),
+]);
 
-pub static BOOKMARK: Message = complete(&[shown(1, "metadata", One(&METADATA))]);
-
-pub static LIST_METADATA: Message = complete(&[optional(2, "resourceVersion", Text), optional(3, "continue", Text)]);
-
-pub static API_STATUS: Message =
-    complete(&[optional(3, "message", Text), optional(4, "reason", Text), optional(6, "code", Int)]);
-
-static METADATA: Message = complete(&[
+static OBJECT_META: Message = complete(&[
     optional(1, "name", Text),
     optional(2, "generateName", Text),
     optional(3, "namespace", Text),
@@ -67,21 +64,12 @@ static METADATA: Message = complete(&[
     shown(10, "deletionGracePeriodSeconds", Int),
     optional(11, "labels", TextMap),
     optional(12, "annotations", TextMap),
-    optional(13, "ownerReferences", Many(&OWNER)),
+    optional(13, "ownerReferences", Many(&OWNER_REFERENCE)),
     optional(14, "finalizers", Texts),
-    optional(17, "managedFields", Many(&FIELD_MANAGER)),
+    optional(17, "managedFields", Many(&MANAGED_FIELDS_ENTRY)),
 ]);
 
-static FIELD_MANAGER: Message = complete(&[
-    optional(1, "manager", Text),
-    optional(2, "operation", Text),
-    optional(3, "apiVersion", Text),
-    optional(4, "time", Time),
-    optional(6, "fieldsType", Text),
-    optional(8, "subresource", Text),
-]);
-
-static OWNER: Message = complete(&[
+static OWNER_REFERENCE: Message = complete(&[
     shown(1, "kind", Text),
     shown(3, "name", Text),
     shown(4, "uid", Text),
@@ -90,7 +78,16 @@ static OWNER: Message = complete(&[
     shown(7, "blockOwnerDeletion", Bool),
 ]);
 
-static SPEC: Message = partial(&[
+static MANAGED_FIELDS_ENTRY: Message = complete(&[
+    optional(1, "manager", Text),
+    optional(2, "operation", Text),
+    optional(3, "apiVersion", Text),
+    optional(4, "time", Time),
+    optional(6, "fieldsType", Text),
+    optional(8, "subresource", Text),
+]);
+
+static POD_SPEC: Message = partial(&[
     shown(2, "containers", Many(&CONTAINER)),
     optional(3, "restartPolicy", Text),
     shown(4, "terminationGracePeriodSeconds", Int),
@@ -103,30 +100,30 @@ static SPEC: Message = partial(&[
     optional(20, "initContainers", Many(&CONTAINER)),
     optional(24, "priorityClassName", Text),
     shown(25, "priority", Int),
-    optional(28, "readinessGates", Many(&READINESS_GATE)),
+    optional(28, "readinessGates", Many(&POD_READINESS_GATE)),
     shown(29, "runtimeClassName", Text),
-    optional(38, "schedulingGates", Many(&SCHEDULING_GATE)),
+    optional(38, "schedulingGates", Many(&POD_SCHEDULING_GATE)),
 ]);
+
+static POD_READINESS_GATE: Message = complete(&[shown(1, "conditionType", Text)]);
+
+static POD_SCHEDULING_GATE: Message = complete(&[shown(1, "name", Text)]);
 
 static CONTAINER: Message = partial(&[
     shown(1, "name", Text),
     optional(2, "image", Text),
-    shown(8, "resources", One(&RESOURCES)),
+    shown(8, "resources", One(&RESOURCE_REQUIREMENTS)),
     shown(22, "startupProbe", One(&PROBE)),
     shown(24, "restartPolicy", Text),
 ]);
 
-static RESOURCES: Message = partial(&[optional(1, "limits", QuantityMap)]);
+static RESOURCE_REQUIREMENTS: Message = partial(&[optional(1, "limits", QuantityMap)]);
 
 static PROBE: Message = partial(&[optional(4, "periodSeconds", Int)]);
 
-static READINESS_GATE: Message = complete(&[shown(1, "conditionType", Text)]);
-
-static SCHEDULING_GATE: Message = complete(&[shown(1, "name", Text)]);
-
-static STATUS: Message = partial(&[
+static POD_STATUS: Message = partial(&[
     optional(1, "phase", Text),
-    optional(2, "conditions", Many(&CONDITION)),
+    optional(2, "conditions", Many(&POD_CONDITION)),
     optional(3, "message", Text),
     optional(4, "reason", Text),
     optional(5, "hostIP", Text),
@@ -140,7 +137,7 @@ static STATUS: Message = partial(&[
     optional(17, "observedGeneration", Int),
 ]);
 
-static CONDITION: Message = complete(&[
+static POD_CONDITION: Message = complete(&[
     shown(1, "type", Text),
     shown(2, "status", Text),
     optional(3, "lastProbeTime", Time),
@@ -163,16 +160,16 @@ static CONTAINER_STATUS: Message = partial(&[
 ]);
 
 static CONTAINER_STATE: Message = complete(&[
-    shown(1, "waiting", One(&WAITING)),
-    shown(2, "running", One(&RUNNING)),
-    shown(3, "terminated", One(&TERMINATED)),
+    shown(1, "waiting", One(&CONTAINER_STATE_WAITING)),
+    shown(2, "running", One(&CONTAINER_STATE_RUNNING)),
+    shown(3, "terminated", One(&CONTAINER_STATE_TERMINATED)),
 ]);
 
-static WAITING: Message = complete(&[optional(1, "reason", Text), optional(2, "message", Text)]);
+static CONTAINER_STATE_WAITING: Message = complete(&[optional(1, "reason", Text), optional(2, "message", Text)]);
 
-static RUNNING: Message = complete(&[optional(1, "startedAt", Time)]);
+static CONTAINER_STATE_RUNNING: Message = complete(&[optional(1, "startedAt", Time)]);
 
-static TERMINATED: Message = complete(&[
+static CONTAINER_STATE_TERMINATED: Message = complete(&[
     shown(1, "exitCode", Int),
     optional(2, "signal", Int),
     optional(3, "reason", Text),
@@ -181,3 +178,10 @@ static TERMINATED: Message = complete(&[
     optional(6, "finishedAt", Time),
     optional(7, "containerID", Text),
 ]);
+
+pub static BOOKMARK: Message = complete(&[shown(1, "metadata", One(&OBJECT_META))]);
+
+pub static LIST_METADATA: Message = complete(&[optional(2, "resourceVersion", Text), optional(3, "continue", Text)]);
+
+pub static API_STATUS: Message =
+    complete(&[optional(3, "message", Text), optional(4, "reason", Text), optional(6, "code", Int)]);
