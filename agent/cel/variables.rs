@@ -1,7 +1,8 @@
 //! Compiles the CEL of a config or rule file, with errors that name their line.
 
+use indexmap::IndexMap;
+
 use super::{Expression, Template, compile};
-use crate::settings::values::Ordered;
 use crate::settings::yaml::{Error, Located};
 
 /// Named expressions that later ones can use.
@@ -10,9 +11,9 @@ pub struct Variables(Vec<(String, Expression)>);
 
 impl Variables {
     /// Each may use those before it.
-    pub fn compile(sources: &Ordered<Located<String>>) -> Result<Self, Error> {
+    pub fn compile(sources: &IndexMap<String, Located<String>>) -> Result<Self, Error> {
         let mut variables = Self::default();
-        for (name, source) in &sources.0 {
+        for (name, source) in sources {
             variables.0.push((name.clone(), variables.expression(source)?));
         }
         Ok(variables)

@@ -68,6 +68,5 @@ pub fn upsert(attributes: &mut Vec<KeyValue>, new: KeyValue) {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    const_hex::encode(bytes)
 }

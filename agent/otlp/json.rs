@@ -106,9 +106,8 @@ scalars! {
 const BAD_ID: &str = "a trace or span id must be 32 or 16 hexadecimal digits";
 
 fn id(text: &str) -> Option<Vec<u8>> {
-    let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
-    let pairs = matches!(text.len(), 0 | 16 | 32).then_some(text.as_bytes().as_chunks().0)?;
-    pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect()
+    // The crate skips a leading `0x`, which would leave the id a byte short.
+    const_hex::decode(text).ok().filter(|id| matches!(id.len(), 0 | 8 | 16) && id.len() * 2 == text.len())
 }
 
 impl Json for f64 {

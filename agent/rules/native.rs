@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -19,7 +20,7 @@ use crate::model::value::Value;
 use crate::model::verdict::{Health, Verdict};
 use crate::settings::documents::quote_statuses;
 use crate::settings::units::GoDuration;
-use crate::settings::values::{Names, Ordered};
+use crate::settings::values::Names;
 use crate::settings::yaml::{Error, Located, Node};
 
 #[derive(Deserialize)]
@@ -42,11 +43,11 @@ struct RuleSpec {
     kind: Names,
     /// CEL expressions that later variables and the checks can use by name.
     #[serde(default)]
-    variables: Ordered<Located<String>>,
+    variables: IndexMap<String, Located<String>>,
     #[serde(default)]
     checks: Vec<CheckSpec>,
     #[serde(default)]
-    conditions: Ordered<bool>,
+    conditions: IndexMap<String, bool>,
     otherwise: Option<Located<Otherwise>>,
     /// Progressing for longer than this is Degraded.
     progressing_timeout: Option<GoDuration>,
@@ -178,10 +179,10 @@ pub fn compile(node: &Node, file: &str) -> Result<Vec<Rule>, Error> {
 impl RuleSpec {
     fn logic(&self, line: usize) -> Result<Checks, Error> {
         match &self.otherwise {
-            None if self.checks.is_empty() && self.conditions.0.is_empty() => {
+            None if self.checks.is_empty() && self.conditions.is_empty() => {
                 return Err(Error::at(line, "a rule needs `conditions`, `checks` or `otherwise`"));
             }
-            Some(otherwise) if !self.conditions.0.is_empty() => {
+            Some(otherwise) if !self.conditions.is_empty() => {
                 return Err(
                     otherwise.error("`otherwise` has no effect beside `conditions`, which always give a verdict")
                 );
@@ -218,7 +219,7 @@ impl RuleSpec {
         Ok(Checks {
             remembered: recalled.into_iter().map(variable).collect::<Result<_, _>>()?,
             checks,
-            conditions: self.conditions.0.clone(),
+            conditions: self.conditions.clone().into_iter().collect(),
             otherwise: self.otherwise.as_ref().map(|otherwise| otherwise.value).unwrap_or_default(),
         })
     }

@@ -113,19 +113,9 @@ impl TryFrom<String> for ByteSize {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let invalid = || format!("`{text}` is not a size such as 4096, 512KiB or 64MiB");
-        let (number, unit) = split_number(text.trim()).ok_or_else(invalid)?;
-        let factor: u32 = match unit.trim().trim_end_matches('B') {
-            "" => 1,
-            "k" | "K" => 1_000,
-            "M" => 1_000_000,
-            "G" => 1_000_000_000,
-            "Ki" => 1 << 10,
-            "Mi" => 1 << 20,
-            "Gi" => 1 << 30,
-            _ => return Err(invalid()),
-        };
-        Ok(Self((number * f64::from(factor)) as usize))
+        let size = text.trim().parse::<bytesize::ByteSize>();
+        let size = size.map_err(|_| format!("`{text}` is not a size such as 4096, 512KiB or 64MiB"))?;
+        Ok(Self(size.as_u64().try_into().unwrap_or(usize::MAX)))
     }
 }
 
@@ -152,5 +142,9 @@ mod tests {
     fn sizes() {
         let size = |text: &str| ByteSize::try_from(text.to_owned()).ok().map(|size| size.0);
         assert_eq!([size("12"), size("1KiB"), size("2 MB"), size("1x")], [Some(12), Some(1024), Some(2_000_000), None]);
+        for (text, bytes) in [("1.5Ki", 1536), (".5k", 500), (" 1 G ", 1_000_000_000), ("7B", 7), ("1024.0", 1024)] {
+            assert_eq!(size(text), Some(bytes), "{text}");
+        }
+        assert_eq!([size(""), size("-1"), size("1éééé")], [None; 3]);
     }
 }

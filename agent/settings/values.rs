@@ -74,37 +74,6 @@ pub fn key_value_list(list: &str) -> Vec<(String, String)> {
     pairs.map(|(key, value)| (decode(key), decode(value))).filter(|(key, _)| !key.is_empty()).collect()
 }
 
-/// A map that keeps the file's order.
-#[derive(Clone, Debug, JsonSchema)]
-#[schemars(with = "std::collections::BTreeMap<String, T>", inline)]
-pub struct Ordered<T>(pub Vec<(String, T)>);
-
-impl<T> Default for Ordered<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Ordered<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Pairs<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Pairs<T> {
-            type Value = Ordered<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a map")
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Ordered)
-            }
-        }
-
-        deserializer.deserialize_map(Pairs(PhantomData))
-    }
-}
-
 /// One name, or a list of them.
 #[derive(Clone, Debug, Default, JsonSchema)]
 #[schemars(extend("type" = ["array", "string"]))]

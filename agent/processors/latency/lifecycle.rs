@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -14,7 +15,7 @@ use crate::model::kind::KindPattern;
 use crate::model::object::Object;
 use crate::model::uid::Uid;
 use crate::settings::units::GoDuration;
-use crate::settings::values::{Names, Ordered};
+use crate::settings::values::Names;
 use crate::settings::yaml::{Error, Located};
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -32,7 +33,7 @@ pub struct LifecycleConfig {
     pub disabled: bool,
     /// CEL expressions that later variables and all other CEL of this lifecycle can use by name.
     #[serde(default)]
-    variables: Ordered<Located<String>>,
+    variables: IndexMap<String, Located<String>>,
     /// By default `creation`.
     start: Option<MilestoneConfig>,
     /// Its successful end. By default the end of the last stage.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,7 +22,7 @@ use crate::series::cap::Cap;
 use crate::series::gauges::Gauges;
 use crate::series::key::{Key, OVERFLOW};
 use crate::series::metric::MetricInfo;
-use crate::settings::values::{NameOr, Names, Ordered};
+use crate::settings::values::{NameOr, Names};
 use crate::settings::yaml::{Error, Located};
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,7 +41,7 @@ pub struct MetricConfig {
     kind: Names,
     /// Each attribute is a constant, or says where in the object its value is.
     #[serde(default)]
-    attributes: Ordered<Located<NameOr<AttributeConfig>>>,
+    attributes: IndexMap<String, Located<NameOr<AttributeConfig>>>,
     /// Whether the series also have the attribute `phase`, with zeros.
     #[serde(default = "yes")]
     by_phase: bool,
@@ -131,7 +132,7 @@ impl NamedMetric {
             return Err(config.error(format!("`{}` is not a valid metric name, or is taken", config.name)));
         }
         let mut attributes = Vec::new();
-        for (name, spec) in &config.attributes.0 {
+        for (name, spec) in &config.attributes {
             let given = match spec.value.clone() {
                 NameOr::Name(constant) => AttributeConfig { value: Some(constant), ..AttributeConfig::default() },
                 NameOr::Full(given) => given,
