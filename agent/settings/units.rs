@@ -113,7 +113,8 @@ impl TryFrom<String> for ByteSize {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let size = text.trim().parse::<bytesize::ByteSize>();
+        // The crate takes a fraction only with a unit.
+        let size = format!("{}B", text.trim().trim_end_matches('B')).parse::<bytesize::ByteSize>();
         let size = size.map_err(|_| format!("`{text}` is not a size such as 4096, 512KiB or 64MiB"))?;
         Ok(Self(size.as_u64().try_into().unwrap_or(usize::MAX)))
     }

@@ -87,6 +87,7 @@ impl Error {
         let hint = |(number, line): (usize, &str)| {
             let cause = match line.trim_start() {
                 _ if line.contains('\u{A0}') => "has a no-break space; type a plain one",
+                _ if line.contains('\0') => "is not UTF-8 or UTF-16 with a BOM; save the file as UTF-8",
                 line if line.starts_with("```") => "is a Markdown fence; remove it",
                 _ => return None,
             };
@@ -155,6 +156,7 @@ mod tests {
         );
         assert!(error("name: a\ninterval: soon").starts_with("f:2: interval: "));
         assert!(error("name: a\nname: b").starts_with("f:2: the key `name` is given twice"));
+        assert!(error("a\0:\0 \0b\0").contains("not UTF-8 or UTF-16 with a BOM"));
         assert!(error("name: [a\n").starts_with("f:"));
     }
 
