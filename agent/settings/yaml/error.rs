@@ -24,6 +24,7 @@ impl Error {
         let hint = |(number, line): (usize, &str)| {
             let cause = match line.trim_start() {
                 _ if line.contains('\u{A0}') => "has a no-break space; type a plain one",
+                _ if line.contains('\0') => "is not UTF-8 or UTF-16 with a BOM; save the file as UTF-8",
                 line if line.starts_with("```") => "is a Markdown fence; remove it",
                 _ => return None,
             };

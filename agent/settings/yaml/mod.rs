@@ -44,6 +44,7 @@ mod tests {
         );
         assert!(error("name: a\ninterval: soon").starts_with("f:2: interval: "));
         assert!(error("name: a\nname: b").starts_with("f:2: the key `name` is given twice"));
+        assert!(error("a\0:\0 \0b\0").contains("not UTF-8 or UTF-16 with a BOM"));
         assert!(error("name: [a\n").starts_with("f:"));
     }
 
