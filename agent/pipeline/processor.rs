@@ -65,7 +65,7 @@ pub trait Processor {
     /// Emits whatever is buffered. Called before the last export, when a replay ends or the agent stops.
     fn flush(&mut self, cx: &mut Context) {}
 
-    /// Adds what this processor knows about an object, for per-object views such as the status page.
+    /// Adds what this processor knows about an object, for extensions that show single objects.
     fn describe<'a>(&'a self, entry: &Entry, facts: &mut Facts<'a>) {}
 }
 
