@@ -4,7 +4,7 @@
 //! pattern forward for each byte of the text, and it can't be interrupted.
 
 use regex_automata::meta::Regex;
-use regex_syntax::hir::{Class, Hir, HirKind, Look};
+use regex_syntax::hir::{Class, Hir, HirKind, Look, LookSet};
 
 use super::budget::Budget;
 use super::error::Error;
@@ -103,6 +103,8 @@ fn states(leaf: &HirKind) -> usize {
 fn live_states(leaf: &HirKind) -> usize {
     match leaf {
         HirKind::Literal(literal) => literal.0.iter().filter(|byte| Some(*byte) == literal.0.first()).count(),
+        // `\b` looks up the characters on both sides, and on text that is not ASCII it rules out the fast engines.
+        HirKind::Look(look) if LookSet::singleton(*look).contains_word_unicode() => 4,
         _ => 1,
     }
 }
