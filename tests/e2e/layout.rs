@@ -8,13 +8,9 @@ use std::fs;
 use crate::cli::files_below;
 use crate::harness::repo_path;
 
-/// Folders whose files still import each other in a circle.
-const TANGLED: [&str; 2] = ["extensions/status_page", "processors/latency"];
-
 #[test]
 fn imports_point_down() {
-    let mut found = imports::violations(&|file| fs::read_to_string(repo_path("agent").join(file)).ok());
-    found.retain(|violation| !TANGLED.iter().any(|folder| violation.starts_with(&format!("{folder} has the cycle"))));
+    let found = imports::violations(&|file| fs::read_to_string(repo_path("agent").join(file)).ok());
     assert!(found.is_empty(), "{found:#?}");
 }
 
