@@ -96,8 +96,8 @@ impl Bench<'_> {
         let objects = sink.sum_by("kubevitals.health.objects", "kind", &[]);
         let kinds = objects.values().filter(|count| **count == namespaces as f64).count();
         let series = ["health", "phase"].map(|it| sink.series(&format!("kubevitals.{it}.objects"), &[]).len());
-        let others: Vec<_> = objects.iter().filter(|(_, count)| **count != namespaces as f64).collect();
-        let note = format!("{kinds} kinds whole, beside {others:?}; {series:?} series of health and phase");
+        let health = sink.sum_by("kubevitals.health.objects", "health", &[]);
+        let note = format!("{kinds} kinds whole; {series:?} series of health and phase; {health:?}");
         loaded.print(format!("load: {namespaces} namespaces"), note);
     }
 

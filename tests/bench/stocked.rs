@@ -66,11 +66,21 @@ async fn answer(upstream: Arc<Upstream>, stock: Stock, request: Request<Incoming
     }
     let list: Value = serde_json::from_slice(&in_namespace.into_body().collect().await.unwrap().to_bytes()).unwrap();
     let (kind, salt) = (&list["kind"], xxhash_rust::xxh3::xxh3_64(path.as_bytes()) as u32);
-    let status = if plural == "pods" { format!(r#"{{"phase":"{}"}}"#, stock.phase) } else { "{}".to_owned() };
+    let condition = |name| json!({"type": name, "status": "True", "lastTransitionTime": "2025-01-01T00:00:09Z"});
+    let status = match plural {
+        "pods" if stock.phase == "Pending" => json!({"phase": "Pending"}),
+        "pods" => json!({"phase": stock.phase, "conditions": [condition("Ready")]}),
+        "persistentvolumeclaims" => json!({"phase": "Bound"}),
+        "jobs" => json!({"succeeded": 1, "conditions": [condition("Complete")]}),
+        _ => json!({
+            "observedGeneration": 1, "replicas": 1, "readyReplicas": 1, "updatedReplicas": 1, "availableReplicas": 1,
+            "conditions": [condition("Available"), condition("AbleToScale")],
+        }),
+    };
     let item = |index: u64| {
         format!(
             r#"{{"metadata":{{"name":"app-{index}","namespace":"team-{}","uid":"{salt:08x}-0000-4000-8000-{index:012x}",
-            "resourceVersion":"1","creationTimestamp":"2025-01-01T00:00:00Z"}},"spec":{{}},"status":{status}}}"#,
+            "resourceVersion":"1","generation":1,"creationTimestamp":"2025-01-01T00:00:00Z"}},"spec":{{}},"status":{status}}}"#,
             index % stock.namespaces
         )
     };

@@ -219,9 +219,11 @@ impl Delivery {
         tokio::task::yield_now().await;
         // The last piece may go past this size.
         let (merged_bytes, encode) = (self.encoder.merged_bytes(), |piece| self.encode(&Telemetry::Metrics(piece)));
-        let (portion, parts) = self.series.next(instance, merged_bytes / 4 * 3, encode)?;
+        let (portion, parts) = self.series.next(instance, merged_bytes / 2, encode)?;
         let batches = parts.concat();
         self.accounting.queued(Signal::Metrics, Usage::total(&batches).items);
+        // Compressing takes about as long as reading.
+        tokio::task::yield_now().await;
         let sent = self.sender.send(&batches, merged_bytes, || portion.may_be_sent()).await;
         let unsent = &batches[sent.settled..];
         if sent.failure.is_some() && retry.has_expired(portion.announced, Time::now()) {

@@ -40,13 +40,19 @@ pub enum Detail {
 type Key = (Arc<str>, Arc<str>, Outcome, Detail);
 
 #[derive(Default)]
-struct Samples {
+struct Counts {
     objects: u32,
+    /// Boxed, since most namespaces have none at most times.
+    samples: Option<Box<Samples>>,
+}
+
+#[derive(Default)]
+struct Samples {
     histograms: BTreeMap<Key, (Histogram, Time)>,
     invalid: BTreeMap<(Arc<str>, Arc<str>), Counter>,
 }
 
-impl Row for Samples {
+impl Row for Counts {
     fn is_empty(&self) -> bool {
         self.objects == 0
     }
@@ -56,7 +62,7 @@ pub struct Durations {
     bounds: Bounds,
     info: MetricInfo,
     cap: Cap,
-    rows: Rows<Samples>,
+    rows: Rows<Counts>,
 }
 
 /// Node agents are many, so they leave the namespace off.
@@ -87,7 +93,7 @@ impl Durations {
         trace_id: TraceId,
         now: Time,
     ) {
-        let mut row = self.rows.at(scope, namespace(scope, in_namespace));
+        let mut row = self.rows.at(scope, namespace(scope, in_namespace)).samples.get_or_insert_default();
         if !sample.is_valid {
             row.invalid.entry((lifecycle.clone(), sample.stage.clone())).or_insert_with(|| Counter::new(now)).value +=
                 1;
@@ -95,7 +101,7 @@ impl Durations {
         }
         let mut key = (lifecycle.clone(), sample.stage.clone(), sample.outcome, detail.clone());
         if !row.histograms.contains_key(&key) && !self.cap.admit(1) {
-            (key.3, row) = (Detail::Overflow, self.rows.at(scope, ""));
+            (key.3, row) = (Detail::Overflow, self.rows.at(scope, "").samples.get_or_insert_default());
         }
         let (histogram, used) = row.histograms.entry(key).or_insert_with(|| (Histogram::new(&self.bounds, now), now));
         histogram.record(
@@ -108,6 +114,7 @@ impl Durations {
     pub fn export(&mut self, cx: &mut Context) {
         let mut used = 0;
         self.rows.export(&cx.table.coverage, cx.now, |row| {
+            let Some(row) = &mut row.samples else { return };
             row.histograms.retain(|(.., detail), (_, last_sample)| {
                 !matches!(detail, Detail::Workload(_)) || cx.now.since(*last_sample) < WORKLOAD_IDLE
             });
@@ -118,7 +125,8 @@ impl Durations {
 
     pub fn read_series(&mut self, pass: &mut Pass, coverage: &Coverage, now: Time) {
         self.rows.read(pass, &[&self.info, &INVALID], (coverage, now), |line, series| {
-            for ((lifecycle, stage, outcome, detail), (histogram, _)) in &mut line.row.histograms {
+            let Some(samples) = &mut line.row.samples else { return };
+            for ((lifecycle, stage, outcome, detail), (histogram, _)) in &mut samples.histograms {
                 let mut own = vec![("lifecycle", &**lifecycle), ("stage", stage), ("result", outcome.name())];
                 match detail {
                     Detail::None => {}
@@ -127,7 +135,7 @@ impl Durations {
                 }
                 series.histogram(&self.info, &own, histogram);
             }
-            for ((lifecycle, stage), counter) in &mut line.row.invalid {
+            for ((lifecycle, stage), counter) in &mut samples.invalid {
                 series.counter(&INVALID, &[("lifecycle", lifecycle), ("stage", stage)], counter);
             }
         });

@@ -1,9 +1,9 @@
 //! The phase metrics of one kind in one namespace.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
 use super::kinds::{PhaseId, Phases};
+use super::seconds::Seconds;
 use crate::model::time::Time;
 use crate::pipeline::rows::{Line, Row};
 use crate::series::counter::Counter;
@@ -35,7 +35,7 @@ struct Cell {
     /// `None` until an object has been stuck here.
     stuck: Option<u32>,
     /// How many of the objects entered the phase at each Unix second, to find the oldest.
-    entered: BTreeMap<u32, u32>,
+    entered: Seconds,
 }
 
 #[derive(Default)]
@@ -60,10 +60,7 @@ impl Counts {
             if stuck {
                 cell.stuck = Some(cell.stuck.unwrap_or(0).saturating_add_signed(change));
             }
-            match cell.entered.entry(since) {
-                Entry::Occupied(last) if change < 0 && *last.get() == 1 => drop(last.remove()),
-                entry => drop(entry.and_modify(|count| *count = count.saturating_add_signed(change)).or_insert(1)),
-            }
+            if change > 0 { cell.entered.add(since) } else { cell.entered.remove(since) }
         }
         if let Some((old, new)) = old.zip(new).filter(|(old, new)| old.has_phase && old.phase != new.phase) {
             self.transitions.entry((old.phase, new.phase)).or_insert_with(|| Counter::new(now)).value += 1;
@@ -99,7 +96,7 @@ pub fn write(Line { row, fill_zeros, end_unused, .. }: Line<Counts>, phases: &Ph
             series.gauge(&STUCK, own, i64::from(stuck));
         }
         if let Some(cell) = cell.filter(|_| is_reported) {
-            let age = cell.entered.first_key_value().map_or(0, |(oldest, _)| now.seconds().saturating_sub(*oldest));
+            let age = cell.entered.oldest().map_or(0, |oldest| now.seconds().saturating_sub(oldest));
             series.gauge(&OLDEST_AGE, own, f64::from(age));
         }
     }

@@ -3,6 +3,7 @@
 mod counts;
 mod kinds;
 mod named;
+mod seconds;
 #[cfg(test)]
 mod tests;
 
