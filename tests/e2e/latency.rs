@@ -223,6 +223,8 @@ fn the_schedulers_complaint_is_an_event_of_the_schedule_span() {
     let (api, sink, _agent) = measure(&["pods", "events"]);
     api.apply_object(&workloads::unschedulable_pod("large"));
     eventually("an Event", || api.list("v1/events"), |events| !events.is_empty());
+    // The scheduler writes the Event and the pod's condition in either order.
+    api.wait_for(PODS, "large", |pod| pod["status"]["conditions"][0]["reason"] == "Unschedulable");
     api.delete_now(PODS, "large");
     let schedule = one_span(&sink, &[("stage", "schedule")]);
     let (name, attributes) = &schedule.events[0];
